@@ -1,0 +1,56 @@
+"""The command line of ./dev."""
+
+import argparse
+import signal
+import sys
+
+from devtools import build, lint, testing
+from devtools.commands import Failure, say
+
+
+def parser() -> argparse.ArgumentParser:
+    result = argparse.ArgumentParser(prog="./dev", description="Each command fetches what it needs on its first run.")
+    commands = result.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    commands.add_parser("build", help="write dist/weir.jar")
+    commands.add_parser("test", help="lint, unit tests, make distcheck and end-to-end tests")
+    commands.add_parser("lint", help="check formatting, types and static analysis")
+    commands.add_parser("format", help="reformat the C, Java and Python sources")
+    commands.add_parser("unit", help="run the unit tests; CK_RUN_SUITE=NAME chooses those of one module")
+    commands.add_parser(
+        "e2e", help="build and run the end-to-end tests; further arguments go to pytest", add_help=False
+    )
+    return result
+
+
+def main() -> int:
+    arguments, extra = parser().parse_known_args()
+    if extra and arguments.command != "e2e":
+        parser().error(f"unrecognized arguments: {' '.join(extra)}")
+    tally = testing.Tally()
+    match arguments.command:
+        case "build":
+            build.build()
+        case "lint":
+            lint.lint()
+        case "format":
+            lint.format_sources()
+        case "unit":
+            testing.unit(tally)
+            return tally.report()
+        case "e2e":
+            testing.end_to_end(tally, extra)
+            return tally.report()
+        case "test":
+            testing.everything(tally)
+            return tally.report()
+    return 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except Failure as failure:
+        say(str(failure))
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)

@@ -1,0 +1,84 @@
+"""./dev unit, ./dev e2e and ./dev test"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from xml.etree import ElementTree
+
+from devtools import autotools
+from devtools.build import build
+from devtools.commands import Failure, run, say
+from devtools.lint import lint
+from devtools.project import BUILD
+from devtools.toolchain import python_tool
+
+
+@dataclass
+class Tally:
+    """Test cases. A step that fails with no failed case to show for it counts as one failure."""
+
+    passed: int = 0
+    failed: int = 0
+
+    def step(self, title: str, action: Callable[[], object]) -> bool:
+        say(f"== {title}")
+        failed_before = self.failed
+        try:
+            action()
+        except Failure as failure:
+            say(str(failure))
+            self.failed = max(self.failed, failed_before + 1)
+        return self.failed == failed_before
+
+    def count(self, outcomes: Sequence[bool]) -> None:
+        self.passed += outcomes.count(True)
+        self.failed += outcomes.count(False)
+
+    def report(self) -> int:
+        print(f"{self.passed} passed, {self.failed} failed", flush=True)
+        return 1 if self.failed else 0
+
+
+def unit(tally: Tally) -> None:
+    tally.step("Unit tests, plain and under ASan and UBSan", lambda: _run_check(tally))
+
+
+def end_to_end(tally: Tally, pytest_arguments: Sequence[str] = ()) -> None:
+    if tally.step("Build", build):
+        tally.step("End-to-end tests", lambda: _run_pytest(tally, pytest_arguments))
+
+
+def everything(tally: Tally) -> None:
+    tally.step("Lint", lint)
+    unit(tally)
+    tally.step("make distcheck", lambda: autotools.make("plain", "distcheck", quiet=True))
+    end_to_end(tally)
+
+
+def _run_check(tally: Tally) -> None:
+    """A case counts once, and passes only if it does so in every configuration."""
+    runs = []
+    try:
+        for configuration in autotools.CONFIGURATIONS:
+            folder = autotools.make(configuration, "unit-tests")
+            log = folder / "unit-tests.tap"
+            log.unlink(missing_ok=True)
+            try:
+                run([folder / "unit-tests"], cwd=folder, env={"CK_TAP_LOG_FILE_NAME": str(log)})
+            finally:
+                verdicts = re.findall(rb"^(ok|not ok) \d+", log.read_bytes() if log.exists() else b"", re.MULTILINE)
+                runs.append([verdict == b"ok" for verdict in verdicts])
+    finally:
+        tally.count([all(outcomes) for outcomes in zip_longest(*runs, fillvalue=False)])
+
+
+def _run_pytest(tally: Tally, arguments: Sequence[str]) -> None:
+    report = BUILD / "e2e.xml"
+    report.unlink(missing_ok=True)
+    try:
+        run([python_tool("pytest"), f"--junit-xml={report}", *arguments])
+    finally:
+        cases = ElementTree.parse(report).iter("testcase") if report.exists() else ()
+        remarks = [{child.tag for child in case} for case in cases]
+        tally.count([not tags & {"failure", "error"} for tags in remarks if "skipped" not in tags])
