@@ -3,7 +3,7 @@ AC_INIT([Weir], [0.1.0], [], [weir])
 AC_CONFIG_SRCDIR([core/value.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([build-aux/m4])
-AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Werror])
+AM_INIT_AUTOMAKE([foreign no-define subdir-objects tar-ustar -Wall -Werror])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC

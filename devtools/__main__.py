@@ -3,15 +3,19 @@
 import argparse
 import signal
 import sys
+from pathlib import Path
 
 from devtools import build, lint, testing
 from devtools.commands import Failure, say
+from devtools.project import ROOT
 
 
 def parser() -> argparse.ArgumentParser:
     result = argparse.ArgumentParser(prog="./dev", description="Each command fetches what it needs on its first run.")
     commands = result.add_subparsers(dest="command", required=True, metavar="COMMAND")
     commands.add_parser("build", help="write dist/weir.jar")
+    demo = commands.add_parser("demo", help="turn a git history into a graph and back into events, on real servers")
+    demo.add_argument("repository", nargs="?", type=Path, default=ROOT, metavar="GIT_REPOSITORY")
     commands.add_parser("test", help="lint, unit tests, make distcheck and end-to-end tests")
     commands.add_parser("lint", help="check formatting, types and static analysis")
     commands.add_parser("format", help="reformat the C, Java and Python sources")
@@ -30,6 +34,11 @@ def main() -> int:
     match arguments.command:
         case "build":
             build.build()
+        case "demo":
+            # Imported late, since the database clients take longer to load than a build takes.
+            from devtools.demo import demo
+
+            demo(arguments.repository.resolve())
         case "lint":
             lint.lint()
         case "format":

@@ -36,8 +36,9 @@ LINES = {
 
 
 def kafka_jars() -> Path:
-    artifacts = ("kafka_2.13", "kafka-tools")
-    return maven.jars(f"kafka-{KAFKA_VERSION}", [f"org.apache.kafka:{name}:{KAFKA_VERSION}" for name in artifacts])
+    kafka = [f"org.apache.kafka:{name}:{KAFKA_VERSION}" for name in ("kafka_2.13", "kafka-tools")]
+    # Kafka's artifacts bring no logger, and a broker that cannot start should say why.
+    return maven.jars(f"kafka-{KAFKA_VERSION}", [*kafka, "org.slf4j:slf4j-simple:1.7.36"])
 
 
 def apoc_plugins() -> list[Path]:

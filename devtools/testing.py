@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import zip_longest
 from xml.etree import ElementTree
 
@@ -41,7 +42,15 @@ class Tally:
 
 
 def unit(tally: Tally) -> None:
-    tally.step("Unit tests, plain and under ASan and UBSan", lambda: _run_check(tally))
+    """A case counts once, and passes only if it does so in every configuration."""
+    runs: list[list[bool]] = []
+    steps = Tally()
+    for configuration in autotools.CONFIGURATIONS:
+        steps.step(f"Unit tests ({configuration})", partial(_run_check, configuration, runs))
+    outcomes = [all(verdicts) for verdicts in zip_longest(*runs, fillvalue=False)]
+    tally.count(outcomes)
+    if all(outcomes):
+        tally.failed += steps.failed
 
 
 def end_to_end(tally: Tally, pytest_arguments: Sequence[str] = ()) -> None:
@@ -56,21 +65,15 @@ def everything(tally: Tally) -> None:
     end_to_end(tally)
 
 
-def _run_check(tally: Tally) -> None:
-    """A case counts once, and passes only if it does so in every configuration."""
-    runs = []
+def _run_check(configuration: str, runs: list[list[bool]]) -> None:
+    folder = autotools.make(configuration, "unit-tests")
+    log = folder / "unit-tests.tap"
+    log.unlink(missing_ok=True)
     try:
-        for configuration in autotools.CONFIGURATIONS:
-            folder = autotools.make(configuration, "unit-tests")
-            log = folder / "unit-tests.tap"
-            log.unlink(missing_ok=True)
-            try:
-                run([folder / "unit-tests"], cwd=folder, env={"CK_TAP_LOG_FILE_NAME": str(log)})
-            finally:
-                verdicts = re.findall(rb"^(ok|not ok) \d+", log.read_bytes() if log.exists() else b"", re.MULTILINE)
-                runs.append([verdict == b"ok" for verdict in verdicts])
+        run([folder / "unit-tests"], cwd=folder, env={"CK_TAP_LOG_FILE_NAME": str(log)})
     finally:
-        tally.count([all(outcomes) for outcomes in zip_longest(*runs, fillvalue=False)])
+        verdicts = re.findall(rb"^(ok|not ok) \d+", log.read_bytes() if log.exists() else b"", re.MULTILINE)
+        runs.append([verdict == b"ok" for verdict in verdicts])
 
 
 def _run_pytest(tally: Tally, arguments: Sequence[str]) -> None:

@@ -1,5 +1,6 @@
 /* Runs the cases that have registered themselves, a suite for each file. */
 #include "tests/unit/unit.h"
+#include "tests/unit/zones.h"
 
 #include <stdlib.h>
 
@@ -23,7 +24,7 @@ static TCase *add_suite(SRunner *runner, const char *file)
     const char *name = weir_arena_copy(&arena, module).data;
     TCase *cases = tcase_create(name);
     tcase_set_timeout(cases, TIMEOUT_SECONDS);
-    tcase_add_checked_fixture(cases, NULL, unit_release);
+    tcase_add_checked_fixture(cases, zones_install, unit_release);
     Suite *suite = suite_create(name);
     suite_add_tcase(suite, cases);
     srunner_add_suite(runner, suite);

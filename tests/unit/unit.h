@@ -40,6 +40,8 @@ const char *unit_path(const char *name);
 
 #define ASSERT_OK(call) ck_assert_msg(call, "%s failed: %s", #call, unit_err.message)
 #define ASSERT_TEXT(text, expected) ck_assert_str_eq(unit_string(text), expected)
+#define ASSERT_IDENTICAL(a, b)                                                                                         \
+    ck_assert_msg(weir_value_identical(&(a), &(b)), "%.900s is not %.900s", unit_json(a), unit_json(b))
 #define ASSERT_FAILS(call, expected_code, fragment)                                                                    \
     (ck_assert_msg(!(call), "%s succeeded", #call),                                                                    \
      ck_assert_msg(unit_err.code == (expected_code) && strstr(unit_err.message, fragment), "%s gave code %d: %s",      \

@@ -1,0 +1,43 @@
+"""The servers of the end-to-end tests. A test that stops or reconfigures a server makes its own."""
+
+from functools import partial
+
+import pytest
+
+from checked_servers import CheckedServers
+from devtools.releases import LINES
+
+
+@pytest.fixture(scope="session", params=LINES)
+def line(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    with CheckedServers(tmp_path_factory.mktemp) as shared:
+        yield shared.kafka()
+
+
+@pytest.fixture(scope="session")
+def neo4j(line, kafka, tmp_path_factory):
+    with CheckedServers(tmp_path_factory.mktemp) as shared:
+        yield shared.neo4j(line, {"kafka.bootstrap.servers": kafka.address})
+
+
+@pytest.fixture
+def servers(tmp_path_factory):
+    """Makes private servers, which end with the test."""
+    with CheckedServers(tmp_path_factory.mktemp) as private:
+        yield private
+
+
+@pytest.fixture
+def new_kafka(servers):
+    return servers.kafka
+
+
+@pytest.fixture
+def new_neo4j(servers, line):
+    """A test that asks for this runs once for each line."""
+    return partial(servers.neo4j, line)
