@@ -16,11 +16,14 @@ bool weir_base64_decode(weir_text text, weir_arena *arena, weir_text *bytes, wei
     char *decoded = WEIR_NEW(arena, char, text.size + 1);
     if (!decoded)
         return weir_fail_memory(err);
-    int size = text.size <= INT32_MAX ? EVP_DecodeBlock((unsigned char *)decoded, (const unsigned char *)text.data, (int)text.size) : -1;
-    if (size < 0 || (size_t)size != text.size / 4 * 3)
-        return weir_fail(err, WEIR_EDATA, "the text is not padded Base64");
-    /* OpenSSL counts the padding as zero bytes. */
+    int size = text.size <= INT32_MAX
+                   ? EVP_DecodeBlock((unsigned char *)decoded, (const unsigned char *)text.data, (int)text.size)
+                   : -1;
+    bool whole = size >= 0 && text.size % 4 == 0 && (size_t)size == text.size / 4 * 3;
+    /* OpenSSL counts the padding as zero bytes, and takes it anywhere. */
     size -= weir_text_take_suffix(&text, "==") ? 2 : weir_text_take_suffix(&text, "=");
+    if (!whole || weir_text_contains(text, "="))
+        return weir_fail(err, WEIR_EDATA, "the text is not padded Base64");
     *bytes = (weir_text){decoded, (size_t)size};
     return true;
 }

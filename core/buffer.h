@@ -91,10 +91,11 @@ static inline void weir_put_f64(weir_buffer *buffer, double value)
 
 static inline void weir_put_sized(weir_buffer *buffer, weir_text text)
 {
-    if (text.data)
-        weir_put_count(buffer, text.size);
-    else
+    if (!text.data) {
         weir_put_i32(buffer, -1);
+        return;
+    }
+    weir_put_count(buffer, text.size);
     weir_put_text(buffer, text);
 }
 

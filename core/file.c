@@ -52,7 +52,8 @@ bool weir_file_read_at(int file, int64_t offset, void *bytes, size_t size, const
 bool weir_file_write_at(int file, int64_t offset, const void *bytes, size_t size, const char *path, weir_error *err)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t count = TEMP_FAILURE_RETRY(pwrite(file, (const char *)bytes + done, size - done, offset + (int64_t)done));
+        ssize_t count =
+            TEMP_FAILURE_RETRY(pwrite(file, (const char *)bytes + done, size - done, offset + (int64_t)done));
         if (count < 0)
             return weir_fail_errno(err, "write", path);
         done += (size_t)count;
@@ -102,9 +103,10 @@ bool weir_file_replace(const char *path, weir_text content, weir_error *err)
         path = target.text;
     weir_path draft = concatenate(path, "", ".new");
     struct stat old;
-    bool ok = write_synced(draft.text, O_TRUNC, content, err) &&
-              (((stat(path, &old) != 0 || chmod(draft.text, old.st_mode & 0777) == 0) && rename(draft.text, path) == 0) ||
-               weir_fail_errno(err, "replace", path));
+    bool ok =
+        write_synced(draft.text, O_TRUNC, content, err) &&
+        (((stat(path, &old) != 0 || chmod(draft.text, old.st_mode & 0777) == 0) && rename(draft.text, path) == 0) ||
+         weir_fail_errno(err, "replace", path));
     if (!ok)
         unlink(draft.text);
     return ok && weir_directory_sync(weir_path_parent(path).text, err);

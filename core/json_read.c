@@ -37,7 +37,8 @@ static bool convert_object(json_t *json, weir_arena *arena, weir_value *value)
     *value = weir_map_of(WEIR_NEW(arena, weir_member, json_object_size(json)), json_object_size(json));
     void *cursor = json_object_iter(json);
     WEIR_EACH (member, value->map) {
-        member->name = weir_arena_copy(arena, (weir_text){json_object_iter_key(cursor), json_object_iter_key_len(cursor)});
+        member->name =
+            weir_arena_copy(arena, (weir_text){json_object_iter_key(cursor), json_object_iter_key_len(cursor)});
         if (!member->name.data || !convert(json_object_iter_value(cursor), arena, &member->value))
             return false;
         cursor = json_object_iter_next(json, cursor);

@@ -28,7 +28,8 @@ static bool restore_point(weir_value *value, weir_arena *arena, weir_error *err)
     for (size_t i = 0; i < point->crs->dimensions; i++) {
         weir_value coordinate = *weir_field(value, point->crs->axes[i]);
         if (!restore_float(&coordinate))
-            return weir_fail(err, WEIR_EDATA, "a %s point needs a number for %s", point->crs->name, point->crs->axes[i]);
+            return weir_fail(err, WEIR_EDATA, "a %s point needs a number for %s", point->crs->name,
+                             point->crs->axes[i]);
         point->coordinates[i] = coordinate.real;
     }
     *value = (weir_value){.kind = WEIR_POINT, .point = point};

@@ -23,14 +23,19 @@ void weir_json_put_string(weir_buffer *out, weir_text text)
         size_t plain = 0;
         for (; plain < text.size; plain++) {
             uint8_t byte = (uint8_t)text.data[plain];
-            if (byte < 0x20 || byte == '"' || byte == '\\' || byte >= 0xF0)
+            if (byte < 0x20 || byte == '"' || byte == '\\' || byte >= 0x80)
                 break;
         }
         weir_put(out, text.data, plain);
         text = weir_text_from(text, plain);
         if (text.size == 0)
             break;
+        const char *start = text.data;
         int32_t point = weir_text_take_code_point(&text);
+        if (point >= 0x80 && point <= 0xFFFF) {
+            weir_put(out, start, (size_t)(text.data - start));
+            continue;
+        }
         if (point > 0xFFFF) {
             put_escape(out, 0xD800 + ((point - 0x10000) >> 10));
             point = 0xDC00 + (point & 0x3FF);

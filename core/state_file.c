@@ -20,7 +20,8 @@ static void put_heading(weir_buffer *out, int version, weir_text json)
     weir_put_printf(out, "weir %d %016" PRIx64 "\n", version, weir_checksum(json));
 }
 
-static bool parse(const char *path, weir_text content, int version, weir_arena *arena, weir_value *state, weir_error *err)
+static bool parse(const char *path, weir_text content, int version, weir_arena *arena, weir_value *state,
+                  weir_error *err)
 {
     weir_text heading;
     weir_text word = WEIR_NO_TEXT;
@@ -29,12 +30,13 @@ static bool parse(const char *path, weir_text content, int version, weir_arena *
     weir_text fields = heading;
     if (weir_text_take_prefix(&fields, "weir ") && weir_text_split(&fields, ' ', &word) &&
         weir_text_to_integer(word, &found_version) && found_version > version)
-        return weir_fail(err, WEIR_EFATAL, "%s has format %" PRId64 ", from a later release of Weir", path, found_version);
+        return weir_fail(err, WEIR_EFATAL, "%s has format %" PRId64 ", from a later release of Weir", path,
+                         found_version);
     weir_buffer expected = {0};
     put_heading(&expected, version, content);
-    bool ok = weir_buffer_check(&expected, err) &&
-              (weir_text_equal(heading, (weir_text){expected.data, expected.size - 1}) ||
-               weir_fail(err, WEIR_EFATAL, "%s is damaged", path));
+    bool ok =
+        weir_buffer_check(&expected, err) && (weir_text_equal(heading, (weir_text){expected.data, expected.size - 1}) ||
+                                              weir_fail(err, WEIR_EFATAL, "%s is damaged", path));
     weir_buffer_free(&expected);
     return ok && weir_json_read(content, arena, state, err);
 }

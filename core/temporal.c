@@ -190,11 +190,13 @@ static bool take_clock(weir_text *text, const char *before, int64_t *seconds)
     int64_t hour = 0;
     int64_t minute = 0;
     int64_t second = 0;
-    if (!take_two_digits(text, before, 23, &hour) || !take_two_digits(text, ":", 59, &minute) ||
-        (text->size > 0 && text->data[0] == ':' && !take_two_digits(text, ":", 59, &second)))
+    if (!take_two_digits(text, before, 23, &hour) || !take_two_digits(text, ":", 59, &minute))
+        return false;
+    bool has_seconds = text->size > 0 && text->data[0] == ':';
+    if (has_seconds && !take_two_digits(text, ":", 59, &second))
         return false;
     *seconds += hour * 3600 + minute * 60 + second;
-    return true;
+    return has_seconds || text->size == 0 || text->data[0] != '.';
 }
 
 static bool take_offset(weir_text *text, weir_moment *moment)
@@ -279,6 +281,7 @@ bool weir_temporal_parse(weir_kind kind, weir_text text, weir_arena *arena, weir
         *value = (weir_value){.kind = kind, .duration = &parsed->duration};
     else
         *value = (weir_value){.kind = kind, .moment = &parsed->moment};
-    return (kind == WEIR_DURATION ? parse_duration(text, &parsed->duration) : parse_moment(kind, text, &parsed->moment)) ||
+    return (kind == WEIR_DURATION ? parse_duration(text, &parsed->duration)
+                                  : parse_moment(kind, text, &parsed->moment)) ||
            weir_fail(err, WEIR_EDATA, "the text is not %s in ISO 8601 form", weir_kind_name(kind));
 }

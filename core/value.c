@@ -117,9 +117,24 @@ bool weir_value_identical(const weir_value *a, const weir_value *b)
 
 const char *weir_kind_name(weir_kind kind)
 {
-    static const char *const names[] = {"null", "a boolean", "an integer", "a float", "a string", "a byte array",
-        "a point", "a duration", "a date", "a zoned time", "a zoned datetime", "a local time", "a local datetime",
-        "a list", "a map", "a node", "a relationship", "a path"};
+    static const char *const names[] = {"null",
+                                        "a boolean",
+                                        "an integer",
+                                        "a float",
+                                        "a string",
+                                        "a byte array",
+                                        "a point",
+                                        "a duration",
+                                        "a date",
+                                        "a zoned time",
+                                        "a zoned datetime",
+                                        "a local time",
+                                        "a local datetime",
+                                        "a list",
+                                        "a map",
+                                        "a node",
+                                        "a relationship",
+                                        "a path"};
     return names[kind];
 }
 

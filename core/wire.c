@@ -21,16 +21,19 @@ enum {
     TYPE_DATE_TIME = 28,
     TYPE_LOCAL_TIME = 30,
     TYPE_LOCAL_DATE_TIME = 32,
-    TYPE_PATH = 34,
-    TYPE_NODE = 35,
-    TYPE_RELATIONSHIP = 36,
+    STORED_TYPES_END = 34,
     TYPE_LIST = 37,
-    TYPE_MAP = 38
+    TYPE_MAP = 38,
+    /* Our own layouts. Neo4j's 34 to 36 can occur only in a client's metadata, and are not read. */
+    TYPE_PATH = 64,
+    TYPE_NODE = 65,
+    TYPE_RELATIONSHIP = 66
 };
 
-static const uint8_t type_of_kind[] = {TYPE_NULL, TYPE_BOOLEAN, TYPE_LONG, TYPE_DOUBLE, TYPE_STRING, TYPE_BYTES,
-    TYPE_POINT, TYPE_DURATION, TYPE_DATE, TYPE_TIME, TYPE_DATE_TIME, TYPE_LOCAL_TIME, TYPE_LOCAL_DATE_TIME, TYPE_LIST,
-    TYPE_MAP, TYPE_NODE, TYPE_RELATIONSHIP, TYPE_PATH};
+static const uint8_t type_of_kind[] = {
+    TYPE_NULL,     TYPE_BOOLEAN, TYPE_LONG,         TYPE_DOUBLE,    TYPE_STRING,     TYPE_BYTES,           TYPE_POINT,
+    TYPE_DURATION, TYPE_DATE,    TYPE_TIME,         TYPE_DATE_TIME, TYPE_LOCAL_TIME, TYPE_LOCAL_DATE_TIME, TYPE_LIST,
+    TYPE_MAP,      TYPE_NODE,    TYPE_RELATIONSHIP, TYPE_PATH};
 
 /* By half the type byte. */
 static const struct {
@@ -243,7 +246,7 @@ static bool get_content(decoder *in, uint8_t type, weir_value *value)
         value->kind = type == TYPE_NODE ? WEIR_NODE : WEIR_RELATIONSHIP;
         return get_entity(in, type == TYPE_RELATIONSHIP, &value->entity);
     default:
-        if (type == 0 || type > TYPE_MAP)
+        if (type == 0 || type >= STORED_TYPES_END)
             return weir_fail(in->err, WEIR_EFATAL, "a value has the unknown type %u", type);
         return type % 2 ? get_list(in, (uint8_t)(type - 1), &value->list) : get_scalar(in, type, value);
     }
@@ -435,9 +438,9 @@ void weir_wire_put_comparable(weir_buffer *out, const weir_value *value)
 weir_text weir_wire_type_name(const weir_value *value)
 {
     unsigned type = value->stored_as;
-    if (type == 0 || type >= TYPE_PATH)
+    if (type == 0 || type >= STORED_TYPES_END)
         type = value->kind == WEIR_LIST ? type_of_kind[item_kind(value->list)] + 1U : type_of_kind[value->kind];
-    return weir_text_of(stored_types[type < TYPE_PATH ? type / 2 : 0].names[type % 2]);
+    return weir_text_of(stored_types[type < STORED_TYPES_END ? type / 2 : 0].names[type % 2]);
 }
 
 weir_kind weir_wire_kind_named(weir_text name, bool *array)

@@ -73,7 +73,7 @@ TEST(reads_the_types_of_the_log)
 
 TEST(reads_a_relationship_with_its_ends_and_cannot_write_one)
 {
-    weir_value value = decoded(WEIR_TEXT("\x24\7\0\0\0\0\0\0\0" ONE ONE "R" ONE ONE "k\2\1" NODE("\1") NODE("\2")));
+    weir_value value = decoded(WEIR_TEXT("\x42\7\0\0\0\0\0\0\0" ONE ONE "R" ONE ONE "k\2\1" NODE("\1") NODE("\2")));
     ck_assert_str_eq(unit_json(value),
                      "{\"id\":\"7\",\"properties\":{\"k\":true},\"label\":\"R\","
                      "\"start\":{\"id\":\"1\",\"properties\":{},\"labels\":[\"N\"],\"type\":\"node\"},"
@@ -81,7 +81,7 @@ TEST(reads_a_relationship_with_its_ends_and_cannot_write_one)
                      "\"type\":\"relationship\"}");
     weir_wire_put(&unit_out, &value);
     ck_assert(unit_out.failed);
-    ck_assert(!can_decode(WEIR_TEXT("\x24\7\0\0\0\0\0\0\0" NO_ITEMS NO_ITEMS NODE("\1") NODE("\2"))));
+    ck_assert(!can_decode(WEIR_TEXT("\x42\7\0\0\0\0\0\0\0" NO_ITEMS NO_ITEMS NODE("\1") NODE("\2"))));
 }
 
 TEST(random_values_come_back)

@@ -1,0 +1,245 @@
+#include "core/settings.h"
+
+#include <inttypes.h>
+
+/* A name that ends in a dot is followed by a topic, or by a Kafka client's property. */
+static const char *const known_keys[] = {
+    "streams.procedures.enabled",
+    "streams.source.enabled",
+    "streams.source.topic.nodes.",
+    "streams.source.topic.relationships.",
+    "streams.source.backlog.max",
+    "streams.source.backlog.overflow",
+    "streams.source.topic.create",
+    "streams.source.topic.create.partitions",
+    "streams.source.topic.create.replication.factor",
+    "streams.source.topic.create.cleanup.policy",
+    "streams.sink.enabled",
+    "streams.sink.topic.cypher.",
+    "streams.sink.topic.pattern.node.",
+    "streams.sink.topic.pattern.relationship.",
+    "streams.sink.topic.cud",
+    "streams.sink.topic.cdc.schema",
+    "streams.sink.topic.cdc.sourceId",
+    "streams.sink.topic.cdc.sourceId.labelName",
+    "streams.sink.topic.cdc.sourceId.idName",
+    "streams.sink.pattern.replace.end.properties",
+    "streams.sink.batch.size",
+    "streams.sink.batch.timeout",
+    "streams.sink.batch.parallelize",
+    "streams.sink.errors.tolerance",
+    "streams.sink.errors.log.enable",
+    "streams.sink.errors.log.include.messages",
+    "streams.sink.errors.deadletterqueue.topic.name",
+    "streams.sink.errors.deadletterqueue.topic.replication.factor",
+    "streams.sink.errors.deadletterqueue.context.headers.enable",
+    "streams.sink.errors.deadletterqueue.context.headers.prefix",
+    "kafka.group.id",
+    "kafka.auto.offset.reset",
+    "kafka.enable.auto.commit",
+    "kafka.max.poll.records",
+    "kafka.max.request.size",
+    "kafka.transactional.id",
+    "kafka.streams.log.compaction.strategy",
+    "kafka.",
+};
+
+/* The Streams plugin needed these; Weir has nothing for them to tune. */
+static const char *const needless_keys[] = {
+    "streams.source.schema.polling.interval",
+    "streams.sink.poll.interval",
+    "streams.cluster.only",
+    "streams.check.writeable.instance.interval",
+    "streams.check.apoc.timeout",
+    "streams.check.apoc.interval",
+    "streams.wait.for.available",
+    "streams.wait.timeout",
+    "streams.systemdb.wait.timeout",
+    NULL,
+};
+
+static bool takes_subject(const char *name)
+{
+    return name[strlen(name) - 1] == '.';
+}
+
+static const char *database_joint(weir_text key)
+{
+    if (weir_text_take_prefix(&key, "streams.source."))
+        return ".from.";
+    if (weir_text_take_prefix(&key, "streams.sink."))
+        return ".to.";
+    return weir_text_take_prefix(&key, "streams.procedures.enabled.") ? "." : NULL;
+}
+
+/* Cuts the last ".from.<db>" or its like out of the key, and returns the database, if the key names one. */
+static weir_text cut_database(weir_text *key, weir_arena *arena)
+{
+    static const char option[] = ".key_strategy";
+    const char *joint = database_joint(*key);
+    for (size_t start = key->size; joint && start-- > 0;) {
+        weir_text database = weir_text_from(*key, start);
+        if (!weir_text_take_prefix(&database, joint))
+            continue;
+        bool has_option = weir_text_take_suffix(&database, option);
+        *key = weir_arena_printf(arena, "%.*s%s", (int)start, key->data, has_option ? option : "");
+        return database;
+    }
+    return WEIR_NO_TEXT;
+}
+
+static bool recognise(weir_text key, weir_setting *setting)
+{
+    for (size_t i = 0; i < WEIR_COUNT(known_keys); i++) {
+        setting->name = known_keys[i];
+        setting->subject = key;
+        if (weir_text_take_prefix(&setting->subject, setting->name) &&
+            takes_subject(setting->name) == (setting->subject.size > 0))
+            return true;
+    }
+    return false;
+}
+
+static const char *nearest_key(weir_text key)
+{
+    const char *nearest = known_keys[0];
+    size_t least = SIZE_MAX;
+    for (size_t i = 0; i < WEIR_COUNT(known_keys); i++) {
+        weir_text name = weir_text_of(known_keys[i]);
+        weir_text compared = {key.data, takes_subject(name.data) ? WEIR_MIN(key.size, name.size) : key.size};
+        /* Relative to the length, or the short "kafka." would be near to everything. */
+        size_t distance = 1000 * weir_text_distance(compared, name) / name.size;
+        if (distance < least) {
+            least = distance;
+            nearest = name.data;
+        }
+    }
+    return nearest;
+}
+
+static bool resolve(const weir_property *property, const char *database, weir_arena *arena, weir_settings *settings)
+{
+    weir_text key = property->key;
+    weir_text named = cut_database(&key, arena);
+    weir_setting setting = {.for_this_database = named.data != NULL, .property = property};
+    weir_text warning;
+    if (!key.data)
+        return false;
+    if (named.data && !weir_text_is_loosely(named, database)) {
+        warning = weir_arena_printf(arena, "%s: %s is for another database than %s", property->origin,
+                                    property->key.data, database);
+    } else if (recognise(key, &setting)) {
+        return WEIR_PUSH(arena, settings->all, setting);
+    } else if (weir_text_choice(key, needless_keys) >= 0) {
+        warning =
+            weir_arena_printf(arena, "%s: %s is not needed and has no effect", property->origin, property->key.data);
+    } else {
+        const char *nearest = nearest_key(key);
+        warning = weir_arena_printf(arena, "%s: %s is not a setting; the nearest is %s%s", property->origin,
+                                    property->key.data, nearest, takes_subject(nearest) ? "<name>" : "");
+        if (weir_text_take_prefix(&key, "streams.source.") || strstr(nearest, "streams.source.topic."))
+            settings->unknown_source_key = warning.data;
+    }
+    return warning.data && WEIR_PUSH(arena, settings->warnings, warning);
+}
+
+bool weir_settings_resolve(const weir_properties *properties, const char *database, weir_arena *arena,
+                           weir_settings *settings, weir_error *err)
+{
+    WEIR_EACH (property, *properties)
+        if (!resolve(property, database, arena, settings))
+            return weir_fail_memory(err);
+    return true;
+}
+
+const weir_setting *weir_settings_get(const weir_settings *settings, const char *name)
+{
+    const weir_setting *found = NULL;
+    WEIR_EACH (setting, settings->all) {
+        weir_text rest = weir_text_of(name);
+        if (weir_text_take_prefix(&rest, setting->name) && weir_text_equal_loosely(rest, setting->subject) &&
+            (!found || !found->for_this_database))
+            found = setting;
+    }
+    return found;
+}
+
+void weir_settings_text(const weir_settings *settings, const char *name, weir_text *value)
+{
+    const weir_setting *setting = weir_settings_get(settings, name);
+    if (setting)
+        *value = setting->property->value;
+}
+
+bool weir_setting_blame(const weir_setting *setting, weir_error *err)
+{
+    return weir_fail_in(err, "%s: %s", setting->property->origin, setting->property->key.data);
+}
+
+bool weir_setting_choice(const weir_setting *setting, const char *const *words, int *choice, weir_error *err)
+{
+    *choice = weir_text_choice(setting->property->value, words);
+    if (*choice >= 0)
+        return true;
+    weir_buffer choices = {0};
+    for (size_t i = 0; words[i]; i++)
+        weir_put_printf(&choices, "%s%s", i == 0 ? "" : words[i + 1] ? ", " : " or ", words[i]);
+    weir_error_set(err, WEIR_EDATA, "expected %.*s, not \"%.*s\"", WEIR_ALL(weir_buffer_text(&choices)),
+                   WEIR_SHOW(setting->property->value));
+    weir_buffer_free(&choices);
+    return weir_setting_blame(setting, err);
+}
+
+bool weir_settings_choice(const weir_settings *settings, const char *name, const char *const *words, int *choice,
+                          weir_error *err)
+{
+    const weir_setting *setting = weir_settings_get(settings, name);
+    return !setting || weir_setting_choice(setting, words, choice, err);
+}
+
+bool weir_settings_boolean(const weir_settings *settings, const char *name, bool *value, weir_error *err)
+{
+    int choice = *value;
+    bool ok = weir_settings_choice(settings, name, (const char *const[]){"false", "true", NULL}, &choice, err);
+    *value = choice == 1;
+    return ok;
+}
+
+bool weir_settings_integer(const weir_settings *settings, const char *name, int64_t smallest, int64_t largest,
+                           int64_t *value, weir_error *err)
+{
+    static const char *const units[] = {"k", "m", "g", "t"};
+    const weir_setting *setting = weir_settings_get(settings, name);
+    if (!setting)
+        return true;
+    weir_text digits = setting->property->value;
+    int64_t factor = 1;
+    /* Only where a size is meant: in a time, "5m" would be taken for minutes. */
+    for (size_t i = 0; i < WEIR_COUNT(units) && factor == 1 && largest >= INT32_MAX; i++)
+        if (weir_text_take_suffix(&digits, units[i]))
+            factor = INT64_C(1) << (10 * (i + 1));
+    if (weir_text_to_integer(weir_text_trim(digits), value) && !__builtin_mul_overflow(*value, factor, value) &&
+        *value >= smallest && *value <= largest)
+        return true;
+    weir_error_set(err, WEIR_EDATA, "expected a whole number from %" PRId64 " to %" PRId64 ", not \"%.*s\"", smallest,
+                   largest, WEIR_SHOW(setting->property->value));
+    return weir_setting_blame(setting, err);
+}
+
+bool weir_setting_is_secret(weir_text key)
+{
+    static const char *const signs[] = {"pass",       "secret",  "jaas",    "user.info",    "token",
+                                        "credential", "private", "key.pem", "keystore.key", "oauthbearer.config",
+                                        "assertion"};
+    weir_text rest = key;
+    if (weir_text_take_prefix(&rest, "streams."))
+        return false;
+    for (; key.size > 0; key = weir_text_from(key, 1)) {
+        for (size_t i = 0; i < WEIR_COUNT(signs); i++) {
+            rest = key;
+            if (weir_text_take_prefix(&rest, signs[i]))
+                return true;
+        }
+    }
+    return false;
+}

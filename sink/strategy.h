@@ -1,0 +1,78 @@
+/* The ways of turning records into changes of the graph, as a sink's flow sees them. */
+#ifndef WEIR_STRATEGY_H
+#define WEIR_STRATEGY_H
+
+#include "core/graph.h"
+
+typedef enum {
+    WEIR_TEMPLATE,
+    WEIR_NODE_PATTERN,
+    WEIR_RELATIONSHIP_PATTERN,
+    WEIR_CUD,
+    WEIR_CDC_SCHEMA,
+    WEIR_CDC_SOURCE_ID
+} weir_strategy_kind;
+
+typedef struct {
+    weir_strategy_kind kind;
+    weir_text text;              /* the template or the pattern */
+    weir_text label, id_name;    /* of WEIR_CDC_SOURCE_ID */
+    bool replace_end_properties; /* of WEIR_RELATIONSHIP_PATTERN */
+} weir_strategy_spec;
+
+/* Immutable, so threads can share one. */
+typedef struct weir_strategy weir_strategy;
+
+/* It lives in the arena. NULL, with WEIR_EDATA, if the text is malformed. */
+const weir_strategy *weir_strategy_new(const weir_strategy_spec *spec, weir_arena *arena, weir_error *err);
+/* Has Neo4j check a template. WEIR_ERETRY means that it may yet become valid, as when a procedure is missing. */
+bool weir_strategy_check(const weir_strategy *strategy, const weir_graph *graph, weir_error *err);
+
+/* A decoded record. */
+typedef struct {
+    weir_value key, value, headers;
+    int64_t timestamp;
+    bool tombstone;
+} weir_sink_record;
+
+/* The key and the headers need decoding only if this is true. */
+bool weir_strategy_reads_envelope(const weir_strategy *strategy, bool tombstone);
+
+/* What one record asks for. It points into the record's values. */
+typedef struct weir_work weir_work;
+
+/* Needs no graph, so it can run while the last batch commits. WEIR_EDATA is the record's fault. */
+bool weir_strategy_prepare(const weir_strategy *strategy, const weir_sink_record *record, weir_arena *arena,
+                           const weir_work **work, weir_error *err);
+/* True if both are change events of one source transaction. Those must stay together in one batch. */
+bool weir_work_same_transaction(const weir_work *a, const weir_work *b);
+
+/* Applies batches. One thread makes it, uses it and frees it. */
+typedef struct weir_writer weir_writer;
+
+typedef struct {
+    const weir_strategy *strategy;
+    const weir_work *const *items;
+    size_t count;
+    weir_members metadata; /* for the transaction; each value is bytes */
+} weir_batch;
+
+typedef struct {
+    bool logged;       /* the commit left an enriched log entry, which holds the metadata */
+    bool in_doubt;     /* the commit failed in a way that may still have reached the log */
+    size_t unmatched;  /* records that matched nothing */
+    ptrdiff_t suspect; /* after a failure: the index of the item most likely to have caused it, or -1 */
+} weir_outcome;
+
+weir_writer *weir_writer_new(const weir_graph *graph, weir_error *err);
+void weir_writer_free(weir_writer *writer);
+/* One transaction, with the result of applying the items one at a time. After a failure nothing has been applied. */
+bool weir_writer_apply(weir_writer *writer, const weir_batch *batch, weir_outcome *outcome, weir_error *err);
+/* True if the batch may run beside others that pass this test, with no risk of duplicating what they merge. */
+bool weir_writer_may_share(weir_writer *writer, const weir_batch *batch);
+/* From any thread: ends the transaction under way, if there is one, and fails all later ones. */
+void weir_writer_terminate(weir_writer *writer);
+/* Adds the CREATE statement of each index that its look-ups have lacked and still do. False when memory is out. */
+bool weir_writer_advise(weir_writer *writer, weir_arena *arena, weir_texts *statements);
+
+#endif
