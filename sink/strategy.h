@@ -10,21 +10,44 @@ typedef enum {
     WEIR_RELATIONSHIP_PATTERN,
     WEIR_CUD,
     WEIR_CDC_SCHEMA,
-    WEIR_CDC_SOURCE_ID
+    WEIR_CDC_SOURCE_ID,
+    WEIR_ANY_PATTERN /* in a spec only: whichever of the two the text is */
 } weir_strategy_kind;
+
+/* The parts of a record, as templates and patterns name them. Only a template has an event, which is the value. */
+typedef enum { WEIR_BIND_VALUE, WEIR_BIND_KEY, WEIR_BIND_HEADER, WEIR_BIND_TIMESTAMP, WEIR_BIND_EVENT } weir_binding;
+enum { WEIR_BINDINGS = WEIR_BIND_EVENT + 1 };
+
+/* Where the Connector for Kafka and the Streams plugin differ. All are false for the plugin. */
+typedef struct {
+    bool strict;           /* refuses CUD members that mean nothing, and "*" or an exclusion on a pattern's end */
+    bool every_tombstone;  /* a template runs for each; CUD and change events fail on one, and do not skip it */
+    bool keeps_attached;   /* a node's delete detaches only if a CUD record says so */
+    bool keys_from_key;    /* a pattern's key that the value lacks is sought in the record's key */
+    bool one_relationship; /* a pattern with no key on its relationship touches one of several parallel ones */
+    bool applies_delta;    /* a change event leaves alone the properties that it did not change */
+    bool whole_identity;   /* a change event's node must match all its keys, and its relationship all its properties */
+} weir_strategy_habits;
 
 typedef struct {
     weir_strategy_kind kind;
-    weir_text text;              /* the template or the pattern */
-    weir_text label, id_name;    /* of WEIR_CDC_SOURCE_ID */
-    bool replace_end_properties; /* of WEIR_RELATIONSHIP_PATTERN */
+    weir_text text;                     /* the template or the pattern */
+    weir_text label, id_name;           /* of WEIR_CDC_SOURCE_ID; absent for SourceEvent and sourceId */
+    weir_text bindings[WEIR_BINDINGS];  /* absent for the usual name, empty for none */
+    bool replace_end_properties;        /* of WEIR_RELATIONSHIP_PATTERN */
+    bool merge_node_properties;         /* of WEIR_NODE_PATTERN */
+    bool merge_relationship_properties; /* of WEIR_RELATIONSHIP_PATTERN */
+    weir_strategy_habits habits;
 } weir_strategy_spec;
+
+#define WEIR_CONNECTOR_HABITS ((weir_strategy_habits){true, true, true, true, true, true, true})
 
 /* Immutable, so threads can share one. */
 typedef struct weir_strategy weir_strategy;
 
 /* It lives in the arena. NULL, with WEIR_EDATA, if the text is malformed. */
 const weir_strategy *weir_strategy_new(const weir_strategy_spec *spec, weir_arena *arena, weir_error *err);
+weir_strategy_kind weir_strategy_kind_of(const weir_strategy *strategy);
 /* Has Neo4j check a template. WEIR_ERETRY means that it may yet become valid, as when a procedure is missing. */
 bool weir_strategy_check(const weir_strategy *strategy, const weir_graph *graph, weir_error *err);
 
@@ -33,6 +56,8 @@ typedef struct {
     weir_value key, value, headers;
     int64_t timestamp;
     bool tombstone;
+    bool compacted;     /* it has the header WEIR_HEADER_COMPACT */
+    weir_text deletion; /* the bytes of its header WEIR_HEADER_DELETED, if any */
 } weir_sink_record;
 
 /* The key and the headers need decoding only if this is true. */
