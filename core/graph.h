@@ -24,8 +24,8 @@ typedef enum {
     /* The rest work in the transaction that the calling thread has begun. */
     WEIR_GRAPH_BEGIN,
     WEIR_GRAPH_RUN,
-    WEIR_GRAPH_FIND_NODES,
-    WEIR_GRAPH_FIND_RELATIONSHIPS,
+    WEIR_GRAPH_FIND,
+    WEIR_GRAPH_FIND_BETWEEN,
     WEIR_GRAPH_INSPECT,
     WEIR_GRAPH_WRITE,
     WEIR_GRAPH_COMMIT,

@@ -20,11 +20,12 @@ enum { WEIR_BINDINGS = WEIR_BIND_EVENT + 1 };
 
 /* Where the Connector for Kafka and the Streams plugin differ. All are false for the plugin. */
 typedef struct {
-    bool strict;           /* refuses CUD members that mean nothing, and "*" or an exclusion on a pattern's end */
+    bool strict;           /* refuses what means nothing or is unclear in a CUD record or a pattern */
     bool every_tombstone;  /* a template runs for each; CUD and change events fail on one, and do not skip it */
     bool keeps_attached;   /* a node's delete detaches only if a CUD record says so */
     bool keys_from_key;    /* a pattern's key that the value lacks is sought in the record's key */
     bool one_relationship; /* a pattern with no key on its relationship touches one of several parallel ones */
+    bool shares_fields;    /* a pattern's relationship may include a field that one of its ends names */
     bool applies_delta;    /* a change event leaves alone the properties that it did not change */
     bool whole_identity;   /* a change event's node must match all its keys, and its relationship all its properties */
 } weir_strategy_habits;
@@ -40,7 +41,7 @@ typedef struct {
     weir_strategy_habits habits;
 } weir_strategy_spec;
 
-#define WEIR_CONNECTOR_HABITS ((weir_strategy_habits){true, true, true, true, true, true, true})
+#define WEIR_CONNECTOR_HABITS ((weir_strategy_habits){true, true, true, true, true, true, true, true})
 
 /* Immutable, so threads can share one. */
 typedef struct weir_strategy weir_strategy;
