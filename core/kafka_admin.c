@@ -152,15 +152,14 @@ static bool take_offset(const request *call, const rd_kafka_topic_partition_t *a
     return check(call, answer->err, err) || weir_fail_in(err, "partition %d", answer->partition);
 }
 
-bool weir_admin_offsets(weir_client *client, weir_offset_kind kind, weir_patience patience, const weir_offsets *offsets,
-                        weir_error *err)
+/* `wanted` is a time, or one of librdkafka's negative constants. */
+static bool list_offsets(weir_client *client, int64_t wanted, bool committed, weir_patience patience,
+                         const weir_offsets *offsets, weir_error *err)
 {
     REQUEST(call, client, RD_KAFKA_ADMIN_OP_LISTOFFSETS, patience);
     rd_kafka_error_destroy(rd_kafka_AdminOptions_set_isolation_level(
-        call.options, kind == WEIR_LATEST_COMMITTED ? RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED
-                                                    : RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
-    rd_kafka_topic_partition_list_t *partitions =
-        list_partitions(offsets, kind == WEIR_EARLIEST ? RD_KAFKA_OFFSET_SPEC_EARLIEST : RD_KAFKA_OFFSET_SPEC_LATEST);
+        call.options, committed ? RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED : RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
+    rd_kafka_topic_partition_list_t *partitions = list_partitions(offsets, wanted);
     rd_kafka_ListOffsets(call.handle, partitions, call.options, call.queue);
     rd_kafka_topic_partition_list_destroy(partitions);
     if (!await(&call, err))
@@ -172,6 +171,19 @@ bool weir_admin_offsets(weir_client *client, weir_offset_kind kind, weir_patienc
         if (!take_offset(&call, rd_kafka_ListOffsetsResultInfo_topic_partition(found[i]), offsets, err))
             return false;
     return count == offsets->count || check(&call, RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE, err);
+}
+
+bool weir_admin_offsets(weir_client *client, weir_offset_kind kind, weir_patience patience, const weir_offsets *offsets,
+                        weir_error *err)
+{
+    return list_offsets(client, kind == WEIR_EARLIEST ? RD_KAFKA_OFFSET_SPEC_EARLIEST : RD_KAFKA_OFFSET_SPEC_LATEST,
+                        kind == WEIR_LATEST_COMMITTED, patience, offsets, err);
+}
+
+bool weir_admin_offsets_at(weir_client *client, int64_t time, weir_patience patience, const weir_offsets *offsets,
+                           weir_error *err)
+{
+    return list_offsets(client, WEIR_MAX(time, 0), true, patience, offsets, err);
 }
 
 /* `offsets` receives the group's answer, if it has room for it. */

@@ -37,6 +37,9 @@ typedef enum { WEIR_EARLIEST, WEIR_LATEST, WEIR_LATEST_COMMITTED } weir_offset_k
 
 bool weir_admin_offsets(weir_client *client, weir_offset_kind kind, weir_patience patience, const weir_offsets *offsets,
                         weir_error *err);
+/* The first record at or after a time, in milliseconds since 1970; or WEIR_NO_OFFSET. */
+bool weir_admin_offsets_at(weir_client *client, int64_t time, weir_patience patience, const weir_offsets *offsets,
+                           weir_error *err);
 /* Both use WEIR_NO_OFFSET for a partition with none. Committing needs the group to have no members. */
 bool weir_admin_group_offsets(weir_client *client, const char *group, weir_patience patience,
                               const weir_offsets *offsets, weir_error *err);

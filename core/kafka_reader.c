@@ -1,11 +1,6 @@
 #include "core/kafka_reader.h"
 
-#include "core/json.h"
-
 #include <stdlib.h>
-
-/* The value model takes up to twenty times a document's size. */
-#define MAX_DECODED_SIZE (64 * WEIR_MIB)
 
 typedef struct {
     rd_kafka_topic_t *topic;
@@ -91,6 +86,11 @@ rd_kafka_message_t *weir_kafka_reader_next(weir_kafka_reader *reader, int64_t ti
     return message;
 }
 
+void weir_kafka_reader_wake(weir_kafka_reader *reader)
+{
+    rd_kafka_queue_yield(reader->queue);
+}
+
 void weir_kafka_reader_pause(weir_kafka_reader *reader, const char *topic, int32_t partition, bool paused)
 {
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
@@ -109,29 +109,20 @@ weir_text weir_message_header(const rd_kafka_message_t *message, const char *nam
     return (weir_text){value, size};
 }
 
-static weir_value string_or_bytes(weir_text content)
+bool weir_message_decode_key(const rd_kafka_message_t *message, const weir_codec *codec, weir_arena *arena,
+                             weir_value *key, weir_error *err)
 {
-    return weir_text_is_utf8(content) ? weir_string(content) : weir_bytes(content);
+    return weir_decode(codec, weir_message_key(message), arena, key, err) || weir_fail_in(err, "the key");
 }
 
-static bool decode_json(weir_text content, weir_arena *arena, weir_value *value, weir_error *err)
+bool weir_message_decode_value(const rd_kafka_message_t *message, const weir_codec *codec, weir_arena *arena,
+                               weir_value *value, weir_error *err)
 {
-    *value = (weir_value){0};
-    if (content.size > MAX_DECODED_SIZE)
-        return weir_fail(err, WEIR_EDATA, "its %zu bytes are above the limit of %zu", content.size, MAX_DECODED_SIZE);
-    return !content.data || weir_json_read(content, arena, value, err);
+    return weir_decode(codec, weir_message_value(message), arena, value, err) || weir_fail_in(err, "the value");
 }
 
-bool weir_message_decode_key(const rd_kafka_message_t *message, weir_arena *arena, weir_value *key, weir_error *err)
-{
-    if (decode_json(weir_message_key(message), arena, key, err))
-        return true;
-    *key = string_or_bytes(weir_message_key(message));
-    return err->code == WEIR_EDATA;
-}
-
-bool weir_message_decode_headers(const rd_kafka_message_t *message, weir_arena *arena, weir_value *headers,
-                                 weir_error *err)
+bool weir_message_decode_headers(const rd_kafka_message_t *message, const weir_codec *codec, weir_arena *arena,
+                                 weir_value *headers, weir_error *err)
 {
     rd_kafka_headers_t *all = NULL;
     size_t count = rd_kafka_message_headers(message, &all) ? 0 : rd_kafka_header_cnt(all);
@@ -141,12 +132,9 @@ bool weir_message_decode_headers(const rd_kafka_message_t *message, weir_arena *
         const void *value = NULL;
         size_t size = 0;
         rd_kafka_header_get_all(all, (size_t)(member - headers->map.items), &name, &value, &size);
-        *member = (weir_member){weir_text_of(name), string_or_bytes((weir_text){value, value ? size : 0})};
+        member->name = weir_text_of(name);
+        if (!weir_decode(codec, (weir_text){value, value ? size : 0}, arena, &member->value, err))
+            return weir_fail_in(err, "a header");
     }
     return headers->map.items || weir_fail_memory(err);
-}
-
-bool weir_message_decode_value(const rd_kafka_message_t *message, weir_arena *arena, weir_value *value, weir_error *err)
-{
-    return decode_json(weir_message_value(message), arena, value, err) || weir_fail_in(err, "the value");
 }

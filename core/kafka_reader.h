@@ -3,8 +3,8 @@
 #ifndef WEIR_KAFKA_READER_H
 #define WEIR_KAFKA_READER_H
 
+#include "core/codec.h"
 #include "core/kafka_admin.h"
-#include "core/value.h"
 
 typedef struct weir_kafka_reader weir_kafka_reader;
 
@@ -19,6 +19,8 @@ bool weir_kafka_reader_start(weir_kafka_reader *reader, const weir_offsets *offs
 /* The caller releases the message with rd_kafka_message_destroy(). It may be an error, such as a partition's end.
  * NULL when the time is up. */
 rd_kafka_message_t *weir_kafka_reader_next(weir_kafka_reader *reader, int64_t timeout_ms);
+/* From any thread: makes the wait under way, or else the next one, end at once. */
+void weir_kafka_reader_wake(weir_kafka_reader *reader);
 /* Only a partition that is paused may be resumed. */
 void weir_kafka_reader_pause(weir_kafka_reader *reader, const char *topic, int32_t partition, bool paused);
 
@@ -34,13 +36,13 @@ static inline weir_text weir_message_value(const rd_kafka_message_t *message)
 
 /* The last header of that name, or no text. */
 weir_text weir_message_header(const rd_kafka_message_t *message, const char *name);
-/* These two never fail on the content: what is not JSON is a string, and what is not UTF-8 is bytes. */
-bool weir_message_decode_key(const rd_kafka_message_t *message, weir_arena *arena, weir_value *key, weir_error *err);
-/* A map; of repeated names the last wins. Header values are not read as JSON. */
-bool weir_message_decode_headers(const rd_kafka_message_t *message, weir_arena *arena, weir_value *headers,
-                                 weir_error *err);
-/* Null for a tombstone. */
-bool weir_message_decode_value(const rd_kafka_message_t *message, weir_arena *arena, weir_value *value,
-                               weir_error *err);
+/* Unless the user chooses, keys are read by weir_codec_json_or_text, values by weir_codec_json and headers by
+ * weir_codec_text. A tombstone's value is null. The headers make a map, in which the last of repeated names wins. */
+bool weir_message_decode_key(const rd_kafka_message_t *message, const weir_codec *codec, weir_arena *arena,
+                             weir_value *key, weir_error *err);
+bool weir_message_decode_value(const rd_kafka_message_t *message, const weir_codec *codec, weir_arena *arena,
+                               weir_value *value, weir_error *err);
+bool weir_message_decode_headers(const rd_kafka_message_t *message, const weir_codec *codec, weir_arena *arena,
+                                 weir_value *headers, weir_error *err);
 
 #endif
