@@ -8,6 +8,9 @@
 /* Reads one document, after an optional byte order mark. Of duplicate members the last wins. The error gives the
  * place and never quotes the text, which may be private. The value may point into `text`. */
 bool weir_json_read(weir_text text, weir_arena *arena, weir_value *value, weir_error *err);
+/* Gives the same value several times as fast, or false if the text is for weir_json_read() to judge. Its strings point
+ * into `text`, and do not end with a NUL. */
+bool weir_json_scan(weir_text text, weir_arena *arena, weir_value *value);
 
 /* The writers give the forms of docs/events.md, straight into the buffer. */
 void weir_json_put(weir_buffer *out, const weir_value *value);

@@ -8,7 +8,7 @@
 
 /* Messages choose labels and keys, so there is no end to those that could lack an index. */
 enum { MOST_LACKS = 16 };
-enum { REFUSED = -2 };
+enum { REFUSED = 0 };
 
 /* A look-up that had to scan, or a template's query. */
 typedef struct {

@@ -2,7 +2,9 @@ package weir.port;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.neo4j.kernel.api.KernelTransaction;
 
@@ -13,10 +15,14 @@ final class Metadata extends LinkedHashMap<String, Object> {
 
     private final Thread committer = Thread.currentThread();
     private Supplier<byte[]> messages;
+    private AtomicBoolean written = new AtomicBoolean();
 
-    /** To be called just before the commit, since a query can replace the metadata. */
-    static void attach(KernelTransaction transaction, Map<String, ?> own) {
-        replace(transaction, own);
+    /**
+     * To be called just before the commit, since a query can replace the metadata. The result tells whether Neo4j has
+     * got as far as writing it into an enrichment.
+     */
+    static BooleanSupplier attach(KernelTransaction transaction, Map<String, ?> own) {
+        return replace(transaction, own).written::get;
     }
 
     /** The bytes are fetched only as Neo4j writes the enrichment, so that what a trigger publishes is among them. */
@@ -40,7 +46,10 @@ final class Metadata extends LinkedHashMap<String, Object> {
                 merged.putIfAbsent(entry.getKey(), entry.getValue());
             }
         }
-        merged.messages = present instanceof Metadata earlier ? earlier.messages : null;
+        if (present instanceof Metadata earlier) {
+            merged.messages = earlier.messages;
+            merged.written = earlier.written;
+        }
         transaction.setMetaData(merged);
         return merged;
     }
@@ -48,6 +57,7 @@ final class Metadata extends LinkedHashMap<String, Object> {
     @Override
     public void forEach(BiConsumer<? super String, ? super Object> action) {
         boolean fetch = messages != null && Thread.currentThread() == committer;
+        written.compareAndSet(false, Thread.currentThread() == committer);
         super.forEach((key, value) -> action.accept(key, fetch && key.equals(MESSAGES) ? messages.get() : value));
     }
 }

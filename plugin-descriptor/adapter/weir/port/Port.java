@@ -27,8 +27,8 @@ final class Port {
         TERMINATE,
         BEGIN,
         RUN,
-        FIND_NODES,
-        FIND_RELATIONSHIPS,
+        FIND,
+        FIND_BETWEEN,
         INSPECT,
         WRITE,
         COMMIT,
@@ -64,12 +64,14 @@ final class Port {
     private final Capture capture;
     private final Store store;
     private final TransactionLog transactionLog;
+    private final Writers writers;
 
     Port(Database database, Log log, Capture capture) {
         this.log = log;
         this.capture = capture;
         store = new Store(database);
         transactionLog = new TransactionLog(database, store);
+        writers = new Writers(database, capture);
     }
 
     /** Called from C. Returns null, or the reply that tells of a failure. */
@@ -96,7 +98,7 @@ final class Port {
         case TOKEN -> store.token(in.get(), in.getInt(), out);
         case CONSTRAINTS -> store.constraints(out);
         case READ_KEYS -> store.readKeys(in, out);
-        default -> throw new UnsupportedOperationException(request.name());
+        default -> writers.answer(request, in, out);
         }
     }
 

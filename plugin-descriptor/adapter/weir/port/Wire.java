@@ -124,6 +124,10 @@ final class Wire implements AutoCloseable {
         return this;
     }
 
+    static boolean hasForm(AnyValue value) {
+        return TYPES.get(value.getClass()).id() <= ValuesReader.MAP.id();
+    }
+
     Wire putValue(AnyValue value) {
         if (++depth > MAX_DEPTH) {
             throw new IllegalArgumentException("a value is nested more than " + MAX_DEPTH + " levels deep");

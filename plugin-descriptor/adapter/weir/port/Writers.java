@@ -1,0 +1,136 @@
+package weir.port;
+
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
+import org.neo4j.graphdb.ExecutionPlanDescription;
+import org.neo4j.graphdb.Result;
+import org.neo4j.internal.kernel.api.security.LoginContext;
+import org.neo4j.kernel.api.KernelTransaction;
+import org.neo4j.kernel.database.Database;
+import org.neo4j.kernel.impl.coreapi.InternalTransaction;
+import org.neo4j.storageengine.api.enrichment.EnrichmentMode;
+import org.neo4j.values.storable.Value;
+import org.neo4j.values.virtual.MapValue;
+
+/** The transactions of the sinks' writers (see sink/writer.c), and the templates that run in them. */
+final class Writers {
+    /** The failed item of a commit that did not reach the log. */
+    private static final int REFUSED = 0;
+
+    private record Open(long writer, InternalTransaction transaction, Batch batch, Map<String, Object> metadata) {}
+
+    private final Database database;
+    private final Capture capture;
+    private final ThreadLocal<Open> current = new ThreadLocal<>();
+    private final Map<Long, InternalTransaction> byWriter = new ConcurrentHashMap<>();
+
+    Writers(Database database, Capture capture) {
+        this.database = database;
+        this.capture = capture;
+    }
+
+    void answer(Port.Request request, ByteBuffer in, Wire out) throws Exception {
+        switch (request) {
+        case EXPLAIN -> explain(Wire.getString(in), out);
+        case TERMINATE -> terminate(in.getLong());
+        case BEGIN -> begin(in, out);
+        case RUN -> run(in);
+        case FIND -> new Finder(batch(in), in).answer(out);
+        case FIND_BETWEEN -> batch(in).findBetween(in, out);
+        case INSPECT -> batch(in).inspect(in.get() != 0, in.getLong(), out);
+        case WRITE -> new Writes(batch(in), in).apply();
+        case COMMIT -> commit(out);
+        case ROLLBACK -> end();
+        default -> throw new UnsupportedOperationException(request.name());
+        }
+    }
+
+    private InternalTransaction newTransaction() {
+        return database.getDatabaseAPI().beginTransaction(KernelTransaction.Type.EXPLICIT, LoginContext.AUTH_DISABLED);
+    }
+
+    private void explain(String query, Wire out) {
+        try (InternalTransaction transaction = newTransaction();
+                Result result = transaction.execute("EXPLAIN " + query)) {
+            putPlan(result.getExecutionPlanDescription(), out);
+        }
+    }
+
+    private static void putPlan(ExecutionPlanDescription operator, Wire out) {
+        out.putString(operator.getName()).putString(operator.getArguments().getOrDefault("Details", "").toString());
+        operator.getChildren().forEach(child -> putPlan(child, out));
+    }
+
+    private void terminate(long writer) {
+        InternalTransaction transaction = byWriter.get(writer);
+        if (transaction != null) {
+            transaction.terminate();
+        }
+    }
+
+    private void begin(ByteBuffer in, Wire out) throws Exception {
+        long writer = in.getLong();
+        boolean listsIndexes = in.get() != 0;
+        Map<String, Object> metadata = new HashMap<>();
+        ((MapValue) Wire.getValue(in)).foreach((name, value) -> metadata.put(name, ((Value) value).asObject()));
+        InternalTransaction transaction = newTransaction();
+        Batch batch = new Batch(database, transaction.kernelTransaction());
+        current.set(new Open(writer, transaction, batch, metadata));
+        byWriter.put(writer, transaction);
+        if (listsIndexes) {
+            batch.listIndexes(out);
+        }
+    }
+
+    private Batch batch(ByteBuffer in) {
+        return current.get().batch.learnNames(in);
+    }
+
+    private void run(ByteBuffer in) {
+        String query = Wire.getString(in);
+        String name = Wire.getString(in);
+        Events unwound = new Events(in);
+        Map<String, Object> parameters = new HashMap<>(Map.of(name, unwound));
+        while (in.hasRemaining()) {
+            parameters.put(Wire.getString(in), new Events(in));
+        }
+        try (Result result = current.get().transaction.execute(query, parameters)) {
+            result.accept(row -> true);
+        } catch (RuntimeException failure) {
+            throw new Port.Failure(unwound.lastTaken, failure);
+        }
+    }
+
+    private void commit(Wire out) {
+        Open open = current.get();
+        BooleanSupplier enriched = () -> false;
+        try {
+            open.batch.close();
+            enriched = Metadata.attach(open.transaction.kernelTransaction(), open.metadata);
+            open.transaction.commit();
+        } catch (RuntimeException failure) {
+            boolean refused = capture.mode() != EnrichmentMode.OFF && !enriched.getAsBoolean();
+            throw new Port.Failure(refused ? REFUSED : -1, failure);
+        } finally {
+            end();
+        }
+        out.putBoolean(capture.mode() != EnrichmentMode.OFF && enriched.getAsBoolean());
+    }
+
+    private void end() {
+        Open open = current.get();
+        if (open == null) {
+            return;
+        }
+        current.remove();
+        byWriter.remove(open.writer);
+        try {
+            open.batch.close();
+        } finally {
+            open.transaction.close();
+        }
+    }
+}
