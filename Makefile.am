@@ -13,6 +13,9 @@ noinst_LTLIBRARIES = libweirlogic.la
 libweirlogic_la_SOURCES = $(core_sources) $(listener_sources) $(sink_sources) $(procedures_sources)
 libweirlogic_la_LIBADD = $(DEPENDENCIES_LIBS) -lm -lpthread -ldl
 
+# The assembler includes the page, so the compiler cannot report the dependency.
+procedures/http_monitor.lo: procedures/status_page.html
+
 pkglib_LTLIBRARIES = libweir.la
 libweir_la_SOURCES = $(ext_sources)
 libweir_la_CPPFLAGS = $(AM_CPPFLAGS) $(JNI_CPPFLAGS)
@@ -30,7 +33,7 @@ TESTS = unit-tests
 # As it ends, configure removes any core dump and then this file. It stops short when "core" is a folder, as here.
 DISTCLEANFILES = confdefs.h
 
-EXTRA_DIST = libweir.map dev pyproject.toml .clang-format .clang-tidy .gitignore
+EXTRA_DIST = procedures/status_page.html libweir.map dev pyproject.toml .clang-format .clang-tidy .gitignore
 
 # Shipped whole, so that a new Java, Python or documentation file needs no entry here.
 shipped_whole = .ci LICENSE README.md bench devtools docs examples plugin-descriptor tests

@@ -2,6 +2,7 @@
 #include "core/map.h"
 #include "ext/jvm.h"
 #include "procedures/catalogue.h"
+#include "procedures/http.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -167,6 +168,17 @@ WEIR_NATIVE(jbyteArray, Engine, nextRows, jlong stream)
 WEIR_NATIVE(void, Engine, closeStream, jlong stream, jint handed)
 {
     weir_stream_close(weir_pointer(stream), (size_t)handed);
+}
+
+WEIR_NATIVE(jbyteArray, Engine, serve, jlong engine, jbyteArray bytes, jint size)
+{
+    weir_arguments request;
+    if (!weir_jvm_arguments(env, bytes, size, &request))
+        return NULL;
+    weir_buffer response = {0};
+    weir_http_serve(database_of(engine), request.text, &response);
+    weir_buffer_free(&request.large);
+    return weir_jvm_result(env, WEIR_NO_TEXT, &response, NULL);
 }
 
 WEIR_NATIVE(jlong, Engine, newTransaction, jlong engine)

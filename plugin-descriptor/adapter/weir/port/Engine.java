@@ -40,6 +40,8 @@ final class Engine {
 
     native void closeStream(long stream, int handed);
 
+    native byte[] serve(long engine, byte[] request, int size);
+
     native long newTransaction(long engine);
 
     native byte[] messages(long transaction);

@@ -118,6 +118,7 @@ public final class Extension extends DatabaseEventListenerAdapter implements Lif
             String id = database.getNamedDatabaseId().databaseId().uuid().toString();
             Path configuration = Line.configurationFolder(database.getConfig());
             engine = new Engine(new Port(database, log, capture), name, id, configuration, home.resolve(name));
+            Http.mount(() -> engine);
         } catch (RuntimeException | LinkageError e) {
             reportOff("it could not start: " + e);
         }

@@ -1,0 +1,7 @@
+/* Everything that is served under the mount. */
+#include "procedures/http_monitor.h"
+
+const weir_http_route weir_http_routes[] = {
+    {"GET", "", .handle = weir_http_page, .may_be_linked_to = true},
+    {0},
+};
