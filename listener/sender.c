@@ -42,7 +42,7 @@ void weir_topic_refuse(weir_topic *topic, weir_record_id id, const char *reason)
                       topic->name);
     weir_topic_hold(topic, &cause, true);
     topic->refused = topic->failed_at = id;
-    topic->must_rewind = true;
+    topic->must_rewind = topic->blamed = true;
 }
 
 /* The record only shared the fate of another, or of its producer. */
@@ -58,6 +58,7 @@ static void blame(const ticket *failed, rd_kafka_resp_err_t code)
     weir_topic *topic = failed->topic;
     weir_caution caution = WEIR_MAX(topic->caution, WEIR_ALONE);
     topic->failed_at = failed->id;
+    topic->blamed = true;
     if (!weir_kafka_refuses_record(code)) {
         weir_error cause;
         weir_client_explain(failed->sender->client, code, &cause);
@@ -75,8 +76,7 @@ static void blame(const ticket *failed, rd_kafka_resp_err_t code)
 static void note_failure(const ticket *failed, rd_kafka_resp_err_t code)
 {
     weir_topic *topic = failed->topic;
-    bool first = !topic->must_rewind || weir_record_id_compare(failed->id, topic->failed_at) < 0 ||
-                 topic->caution == WEIR_TRUSTED;
+    bool first = !topic->blamed || weir_record_id_compare(failed->id, topic->failed_at) < 0;
     if (!is_collateral(code) && first)
         blame(failed, code);
     topic->must_rewind = topic->wants_probe = true;
@@ -90,10 +90,7 @@ static void note_success(const ticket *answered, int64_t offset)
     /* A retry that the broker knew for a duplicate is acknowledged without its offset. */
     partition->delivered = (weir_ack){WEIR_MAX(offset + 1, partition->delivered.offset), answered->id};
     partition->proven_until = topic->last_progress + PROOF_LIFETIME_MS;
-    if (topic->fault.code && weir_record_id_compare(answered->id, topic->failed_at) >= 0) {
-        weir_topic_clear_fault(topic);
-        topic->refresh_at = 0; /* at the next pause it is trusted again */
-    }
+    weir_topic_note_passed(topic, answered->id);
 }
 
 static void on_delivery(rd_kafka_t *handle, const rd_kafka_message_t *message, void *unused)

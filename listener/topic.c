@@ -30,7 +30,6 @@ weir_place weir_place_of(const weir_value *json)
 
 weir_topic *weir_topics_add(weir_topics *topics, weir_text name, const weir_place *place)
 {
-    WEIR_LOCKED(&topics->lock);
     weir_topic *topic = WEIR_NEW(&topics->arena, weir_topic, 1);
     weir_map_entry *entry = topic ? weir_map_entry_for(&topics->by_name, &topics->arena, name) : NULL;
     if (!entry || !WEIR_PUSH(&topics->arena, topics->all, topic))
@@ -132,7 +131,7 @@ void weir_topic_rewind(weir_topic *topic)
         *partition =
             (weir_partition){.acked = partition->acked, .delivered = partition->acked, .handed = partition->acked.id};
     topic->sent = topic->acked;
-    topic->ready = topic->stalled = topic->must_rewind = false;
+    topic->ready = topic->stalled = topic->must_rewind = topic->blamed = false;
     topic->unparked = 0;
 }
 
@@ -140,8 +139,14 @@ void weir_topic_clear_fault(weir_topic *topic)
 {
     topic->fault.code = WEIR_OK;
     topic->at_fault = topic->parking = false;
-    topic->refused = (weir_record_id){0};
+    topic->refused = topic->failed_at = (weir_record_id){0};
     topic->backoff = topic->retry_at = 0;
+}
+
+void weir_topic_note_passed(weir_topic *topic, weir_record_id id)
+{
+    if (topic->failed_at.epoch != 0 && !topic->must_rewind && weir_record_id_compare(id, topic->failed_at) >= 0)
+        weir_topic_clear_fault(topic);
 }
 
 void weir_topic_jump(weir_topic *topic, const weir_place *place)

@@ -1,4 +1,4 @@
-/* How far each topic has got in the stream. All of it belongs to the source's thread, unless marked. */
+/* How far each topic has got in the stream. */
 #ifndef WEIR_TOPIC_H
 #define WEIR_TOPIC_H
 
@@ -68,6 +68,9 @@ typedef struct weir_topic {
     bool wants_probe; /* it has a record and is not ready */
     bool stalled;     /* it sits out until all that is in flight is acknowledged */
     bool must_rewind; /* something in flight failed */
+    bool blamed; /* and not only for another's sake */
+    bool probed; /* its probe has succeeded, and the findings wait to be stored */
+    bool orphaned; /* scratch: its sender is being retired */
     int64_t retry_at, backoff, refresh_at;
     struct weir_probe *probe;
     struct weir_sender *sender;
@@ -80,18 +83,17 @@ typedef struct weir_topic {
     bool parking; /* its messages go to `parked`, and leave the log free */
     weir_journal *parked;
     int64_t unparked;            /* the offset up to which they have been handed over */
-    _Atomic int64_t parked_size; /* for any thread */
+    bool parked_unsynced;
 
     /* Scratch of the reader. */
     bool reading;
     int64_t sequence;
     struct {
-        int64_t events, messages, events_sent, messages_sent, first_sequence;
+        int64_t events, messages, written;
     } tally;
 } weir_topic;
 
 typedef struct {
-    weir_monitor lock; /* other threads hold it to look a topic up, and so does the owner to add one */
     weir_arena arena;
     weir_map by_name;
     WEIR_VECTOR(weir_topic *) all;
@@ -118,6 +120,8 @@ void weir_topic_jump(weir_topic *topic, const weir_place *place);
 void weir_topic_forget_if_settled(weir_topic *topic, int64_t epoch);
 bool weir_topic_skips(const weir_topic *topic, weir_record_id id);
 void weir_topic_clear_fault(weir_topic *topic);
+/* A record is in Kafka. If it is the one that failed, or a later one, the fault is over. */
+void weir_topic_note_passed(weir_topic *topic, weir_record_id id);
 
 static inline bool weir_topic_has_parked(const weir_topic *topic)
 {

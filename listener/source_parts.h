@@ -1,0 +1,65 @@
+/* The inside of a source, for the files that make it up. */
+#ifndef WEIR_SOURCE_PARTS_H
+#define WEIR_SOURCE_PARTS_H
+
+#include "listener/dispatch.h"
+#include "listener/source.h"
+
+struct weir_source {
+    const weir_graph *graph;
+    weir_flow flow;
+    weir_outbox outbox;
+    weir_thread thread;
+    int wake; /* an eventfd */
+    atomic_bool stopping;
+    atomic_bool wants_commits; /* the thread is about to sleep, and a commit should wake it */
+    atomic_bool refusing;
+    atomic_bool published; /* a transaction has, since the thread last looked */
+    atomic_int publishers; /* open transactions that have */
+
+    weir_monitor gate; /* guards the next group, and is never held for long */
+    weir_error refusal;
+    weir_arena names_arena;
+    weir_map topic_names;
+    weir_log_position hold;
+    weir_watermark sent;
+    int64_t parked_topics;
+    bool capturing;
+
+    /* The thread holds this while it works. Another thread announces itself in `visitors` and takes its place. */
+    weir_monitor desk;
+    atomic_int visitors;
+    weir_ledger ledger;
+    weir_delivery delivery;
+    weir_dispatch dispatch;
+    weir_gap gap;
+    weir_error halt;    /* describes the gap */
+    weir_error held;    /* by the settings */
+    weir_error trouble; /* of the last round or save */
+    weir_capture capture;
+    int64_t backlog_max, backlog;
+    bool skip_overflow, has_published, must_save;
+    int64_t must_read_until; /* later entries hold no published messages */
+    weir_buffer saved;       /* what the state file holds */
+};
+
+/* Stops the source at a gap, and adds to the cause how to go on. */
+void weir_source_halt(weir_source *source, weir_gap gap, const weir_error *cause);
+/* Loads the ledger and holds it against the log, or begins one. */
+bool weir_source_recover(weir_source *source, weir_error *err);
+/* Refuses writes, or skips, if the backlog is too large. */
+void weir_source_check_backlog(weir_source *source, const weir_place *end);
+bool weir_source_save(weir_source *source, weir_error *err);
+/* Where the stream ends for now. */
+bool weir_source_find_end(weir_source *source, weir_place *end, int64_t *newest, weir_error *err);
+
+/* Tells other threads how far the source has got. */
+void weir_source_post_progress(weir_source *source);
+void weir_source_post_status(weir_source *source);
+
+weir_source *weir_source_visit(weir_source *source);
+void weir_source_end_visit(weir_source **source);
+/* Keeps the source's thread away to the end of the block. */
+#define WEIR_VISITING(source) weir_source *weir_visited __attribute__((cleanup(weir_source_end_visit), unused)) = weir_source_visit(source)
+
+#endif
