@@ -12,7 +12,14 @@
 /* What a topic may have in flight even when stuck ones have filled the total. */
 #define LEAST_WINDOW (256 * WEIR_KIB)
 
-enum { MAX_PROBES = 8, STALL_MS = 1000, LOCKSTEP_STALL_MS = 10000, RETRY_MS = 500, REFRESH_MS = 60000, EARLY_REFRESH_MS = 5000 };
+enum {
+    MAX_PROBES = 8,
+    STALL_MS = 1000,
+    LOCKSTEP_STALL_MS = 10000,
+    RETRY_MS = 500,
+    REFRESH_MS = 60000,
+    EARLY_REFRESH_MS = 5000
+};
 
 static bool same_string(const char *a, const char *b)
 {
@@ -22,15 +29,17 @@ static bool same_string(const char *a, const char *b)
 bool weir_delivery_adopt(weir_delivery *delivery, const weir_delivery_plan *plan, weir_error *err)
 {
     const weir_delivery_plan *old = &delivery->plan;
-    if (weir_kafka_options_equal(&old->options, &plan->options) && same_string(old->transactional_id, plan->transactional_id) &&
-        old->recipe.create == plan->recipe.create && old->recipe.partitions == plan->recipe.partitions &&
-        old->recipe.replication == plan->recipe.replication && same_string(old->recipe.cleanup_policy, plan->recipe.cleanup_policy))
+    if (weir_kafka_options_equal(&old->options, &plan->options) &&
+        same_string(old->transactional_id, plan->transactional_id) && old->recipe.create == plan->recipe.create &&
+        old->recipe.partitions == plan->recipe.partitions && old->recipe.replication == plan->recipe.replication &&
+        same_string(old->recipe.cleanup_policy, plan->recipe.cleanup_policy))
         return true;
     weir_arena arena = {0};
     weir_delivery_plan copy = {.recipe = plan->recipe};
     if (plan->transactional_id)
         copy.transactional_id = weir_arena_copy(&arena, weir_text_of(plan->transactional_id)).data;
-    if (!weir_kafka_options_copy(&plan->options, &arena, &copy.options, err) || !same_string(copy.transactional_id, plan->transactional_id)) {
+    if (!weir_kafka_options_copy(&plan->options, &arena, &copy.options, err) ||
+        !same_string(copy.transactional_id, plan->transactional_id)) {
         weir_arena_free(&arena);
         return weir_fail_memory(err);
     }
@@ -106,7 +115,8 @@ static bool has_admin(weir_delivery *delivery)
 {
     weir_error err;
     if (!delivery->admin && weir_now() >= delivery->retry_at) {
-        delivery->admin = weir_client_new(&(weir_client_plan){.type = RD_KAFKA_PRODUCER, .options = &delivery->plan.options}, &err);
+        delivery->admin =
+            weir_client_new(&(weir_client_plan){.type = RD_KAFKA_PRODUCER, .options = &delivery->plan.options}, &err);
         if (!delivery->admin)
             return note_fault(delivery, &err);
         delivery->fault.code = WEIR_OK;
@@ -173,7 +183,8 @@ static void release_sender(weir_delivery *delivery, weir_topic *topic)
 static void start_probe(weir_delivery *delivery, weir_topic *topic)
 {
     weir_error err;
-    weir_probe question = {topic->name, &delivery->plan, delivery->admin, delivery->ledger->epoch, delivery->traffic.wake, .done = false};
+    weir_probe question = {
+        topic->name, &delivery->plan, delivery->admin, delivery->ledger->epoch, delivery->traffic.wake, .done = false};
     topic->probe = weir_probe_start(&question, topic, &err);
     if (!topic->probe)
         weir_topic_hold(topic, &err, false);
@@ -248,8 +259,10 @@ static void refresh(weir_delivery *delivery, weir_topic *topic, int64_t now)
 
 static void consider_parking(weir_delivery *delivery, weir_topic *topic)
 {
-    if (topic->parking || !topic->at_fault || topic->ready || topic->must_rewind || (topic->parked && topic->parked->end >= WEIR_PARKING_LIMIT) ||
-        weir_history_routes_after(&delivery->ledger->history, topic->acked.place.log.transaction, weir_text_of(topic->name)))
+    if (topic->parking || !topic->at_fault || topic->ready || topic->must_rewind ||
+        (topic->parked && topic->parked->end >= WEIR_PARKING_LIMIT) ||
+        weir_history_routes_after(&delivery->ledger->history, topic->acked.place.log.transaction,
+                                  weir_text_of(topic->name)))
         return;
     topic->parking = true;
     weir_parking_open(topic, delivery->ledger->directory.text);
@@ -264,7 +277,8 @@ static void settle(weir_delivery *delivery, weir_topic *topic, int64_t now)
         topic->stalled = false;
         if (topic->must_rewind)
             weir_topic_rewind(topic);
-        if (weir_topic_has_parked(topic) && topic->unparked == topic->parked->end && !weir_parking_erase(topic, delivery->ledger->directory.text, &err))
+        if (weir_topic_has_parked(topic) && topic->unparked == topic->parked->end &&
+            !weir_parking_erase(topic, delivery->ledger->directory.text, &err))
             note_fault(delivery, &err);
     }
     refresh(delivery, topic, now);
@@ -280,7 +294,8 @@ static void serve_transaction(weir_delivery *delivery)
         return;
     WEIR_EACH (topic, delivery->ledger->topics.all)
         sender->broken |= sender->in_transaction && ((*topic)->must_rewind || (*topic)->stalled);
-    if (delivery->committing && !sender->broken && delivery->traffic.bytes_in_flight == 0 && !weir_sender_commit(sender, &done, &err))
+    if (delivery->committing && !sender->broken && delivery->traffic.bytes_in_flight == 0 &&
+        !weir_sender_commit(sender, &done, &err))
         note_fault(delivery, &err);
     delivery->committing &= !done;
 }
@@ -314,8 +329,8 @@ bool weir_delivery_serve(weir_delivery *delivery)
         return must_save;
     WEIR_EACH (each, delivery->ledger->topics.all) {
         weir_topic *topic = *each;
-        if (probes < MAX_PROBES && topic->wants_probe && !topic->probe && !topic->must_rewind && now >= topic->retry_at &&
-            weir_parking_open(topic, delivery->ledger->directory.text)) {
+        if (probes < MAX_PROBES && topic->wants_probe && !topic->probe && !topic->must_rewind &&
+            now >= topic->retry_at && weir_parking_open(topic, delivery->ledger->directory.text)) {
             topic->probed = false;
             start_probe(delivery, topic);
             probes++;
@@ -341,13 +356,15 @@ static bool has_room(const weir_delivery *delivery, const weir_topic *topic, con
      * a first that is being retried. */
     if (partition->in_flight > 0 && topic->last_progress >= partition->proven_until)
         return false;
-    return topic->bytes_in_flight < LEAST_WINDOW || (topic->bytes_in_flight < TOPIC_WINDOW && delivery->traffic.bytes_in_flight < TOTAL_WINDOW);
+    return topic->bytes_in_flight < LEAST_WINDOW ||
+           (topic->bytes_in_flight < TOPIC_WINDOW && delivery->traffic.bytes_in_flight < TOTAL_WINDOW);
 }
 
 static bool await_room(weir_delivery *delivery, weir_topic *topic, const weir_partition *partition)
 {
     while (!topic->must_rewind && !topic->sender->broken && !has_room(delivery, topic, partition)) {
-        if (*delivery->cancel || weir_now() - topic->last_progress > (weir_delivery_is_lockstep(delivery) ? LOCKSTEP_STALL_MS : STALL_MS))
+        if (*delivery->cancel ||
+            weir_now() - topic->last_progress > (weir_delivery_is_lockstep(delivery) ? LOCKSTEP_STALL_MS : STALL_MS))
             return false;
         if (poll(&(struct pollfd){.fd = delivery->traffic.wake, .events = POLLIN}, 1, WEIR_POLL_SLICE_MS) > 0)
             eventfd_read(delivery->traffic.wake, &(eventfd_t){0});
@@ -378,7 +395,8 @@ static bool send_record(weir_delivery *delivery, weir_topic *topic, const weir_r
     if (weir_topic_skips(topic, record->id))
         return true;
     if ((size_t)number >= topic->partitions.count) {
-        weir_error_set(&err, WEIR_EDATA, "it is for partition %d, and the topic has %zu", number, topic->partitions.count);
+        weir_error_set(&err, WEIR_EDATA, "it is for partition %d, and the topic has %zu", number,
+                       topic->partitions.count);
         weir_topic_refuse(topic, record->id, err.message);
         return false;
     }
@@ -387,8 +405,9 @@ static bool send_record(weir_delivery *delivery, weir_topic *topic, const weir_r
         weir_topic_note_passed(topic, record->id);
         return true;
     }
-    topic->stalled = !await_room(delivery, topic, partition) ||
-                     (weir_delivery_is_lockstep(delivery) && !weir_sender_begin(topic->sender, &err) && !note_fault(delivery, &err));
+    topic->stalled =
+        !await_room(delivery, topic, partition) ||
+        (weir_delivery_is_lockstep(delivery) && !weir_sender_begin(topic->sender, &err) && !note_fault(delivery, &err));
     return !topic->stalled && weir_sender_send(topic->sender, topic, number, record);
 }
 
@@ -411,7 +430,8 @@ static void unpark_run(weir_delivery *delivery, weir_topic *topic)
         }
     }
     if (err.code) {
-        weir_error_advise(&err, "To give up the parked messages, run CALL streams.source.skip({topic: '%s'})", topic->name);
+        weir_error_advise(&err, "To give up the parked messages, run CALL streams.source.skip({topic: '%s'})",
+                          topic->name);
         weir_topic_hold(topic, &err, true);
         topic->must_rewind = true;
     }
@@ -424,7 +444,8 @@ bool weir_delivery_unpark(weir_delivery *delivery)
     bool any = false;
     WEIR_EACH (each, delivery->ledger->topics.all) {
         weir_topic *topic = *each;
-        if (topic->ready && !topic->stalled && !topic->must_rewind && weir_topic_has_parked(topic) && topic->unparked < topic->parked->end) {
+        if (topic->ready && !topic->stalled && !topic->must_rewind && weir_topic_has_parked(topic) &&
+            topic->unparked < topic->parked->end) {
             unpark_run(delivery, topic);
             any = true;
         }

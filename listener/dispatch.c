@@ -119,7 +119,11 @@ static bool send_messages(lane *turn, weir_reader messages, weir_record_id id)
     bool failed = false;
     for (weir_message message; goes_on(turn) && weir_messages_next(&messages, &message); id.position++) {
         weir_topic *topic = reader_named(turn, message.topic, &failed);
-        weir_record record = {.id = id, .partition = message.partition, .key = message.key, .value = message.value, .headers = message.headers};
+        weir_record record = {.id = id,
+                              .partition = message.partition,
+                              .key = message.key,
+                              .value = message.value,
+                              .headers = message.headers};
         if (!topic)
             continue;
         if (message.default_key) {
@@ -148,7 +152,8 @@ static bool send_unit(lane *turn, size_t steps, weir_text published, weir_record
     }
     if (ok && wanted)
         ok = send_events(turn, steps, first) &&
-             send_messages(turn, messages, (weir_record_id){first.epoch, first.transaction, first.position + (int64_t)steps});
+             send_messages(turn, messages,
+                           (weir_record_id){first.epoch, first.transaction, first.position + (int64_t)steps});
     turn->stopped |= !ok;
     WEIR_EACH (each, turn->involved) {
         weir_topic *topic = *each;
@@ -172,7 +177,10 @@ static bool pass_uncaptured(lane *turn, const weir_log_entry *entry)
     const weir_routes *routes = turn->dispatch->recorder.routes;
     if (routes->all.count > 0 && entry->end.transaction > ledger->tolerated) {
         turn->dispatch->gap = WEIR_GAP_UNCAPTURED;
-        return weir_fail(turn->err, WEIR_EFATAL, "transaction %" PRId64 " changed data while Weir was not installed, so its events cannot be made", entry->end.transaction);
+        return weir_fail(turn->err, WEIR_EFATAL,
+                         "transaction %" PRId64
+                         " changed data while Weir was not installed, so its events cannot be made",
+                         entry->end.transaction);
     }
     /* The missing number tells a replica of the gap. */
     WEIR_EACH (route, routes->all) {
@@ -190,13 +198,15 @@ static bool send_entry(lane *turn, const weir_log_entry *entry)
     return weir_recorder_begin_entry(&dispatch->recorder, entry, turn->err) &&
            (!entry->changes_data || entry->capture == WEIR_CAPTURE_FULL || pass_uncaptured(turn, entry)) &&
            send_unit(turn, dispatch->recorder.steps.count, weir_log_attachment(entry, WEIR_METADATA_MESSAGES),
-                     (weir_record_id){dispatch->ledger->epoch, entry->end.transaction, 0}, &(weir_place){entry->end, turn->place.outbox});
+                     (weir_record_id){dispatch->ledger->epoch, entry->end.transaction, 0},
+                     &(weir_place){entry->end, turn->place.outbox});
 }
 
 static bool send_frame(lane *turn, const weir_frame *frame)
 {
     turn->dispatch->gap = WEIR_GAP_OUTBOX;
-    weir_record_id first = {turn->dispatch->ledger->epoch, turn->place.log.transaction, WEIR_OUTBOX_POSITION + frame->offset};
+    weir_record_id first = {turn->dispatch->ledger->epoch, turn->place.log.transaction,
+                            WEIR_OUTBOX_POSITION + frame->offset};
     return send_unit(turn, 0, weir_outbox_messages(frame), first, &(weir_place){turn->place.log, frame->next});
 }
 
@@ -210,7 +220,9 @@ static bool read_units(lane *turn, int64_t oldest)
     weir_dispatch *dispatch = turn->dispatch;
     weir_frames frames = {0};
     dispatch->gap = WEIR_GAP_OUTBOX;
-    if (turn->place.outbox != turn->limit.outbox && !weir_outbox_read(dispatch->outbox, turn->place.outbox, turn->limit.outbox, &dispatch->arena, &frames, turn->err))
+    if (turn->place.outbox != turn->limit.outbox &&
+        !weir_outbox_read(dispatch->outbox, turn->place.outbox, turn->limit.outbox, &dispatch->arena, &frames,
+                          turn->err))
         return false;
     /* The log must not be read past a frame that is not yet at hand. */
     int64_t until = turn->limit.log.transaction;
@@ -256,7 +268,8 @@ static weir_place next_lane(const weir_ledger *ledger, const weir_place *after)
     weir_place next = ledger->head;
     WEIR_EACH (topic, ledger->topics.all) {
         const weir_place *place = &(*topic)->sent.place;
-        if (weir_topic_can_read(*topic) && (!after || weir_place_compare(place, after) > 0) && weir_place_compare(place, &next) < 0)
+        if (weir_topic_can_read(*topic) && (!after || weir_place_compare(place, after) > 0) &&
+            weir_place_compare(place, &next) < 0)
             next = *place;
     }
     return next;

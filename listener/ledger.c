@@ -46,14 +46,16 @@ bool weir_ledger_load(weir_ledger *ledger, weir_error *err)
 {
     weir_arena arena = {0};
     weir_value json;
-    bool ok = weir_state_load(path_in(ledger->directory.text).text, FORMAT_VERSION, &arena, &json, err) && read_json(ledger, &json, err);
+    bool ok = weir_state_load(path_in(ledger->directory.text).text, FORMAT_VERSION, &arena, &json, err) &&
+              read_json(ledger, &json, err);
     weir_arena_free(&arena);
     return ok;
 }
 
 void weir_ledger_put_json(weir_buffer *out, const weir_ledger *ledger)
 {
-    weir_put_printf(out, "{\"capturing\":%s,\"restored\":%s", ledger->capturing ? "true" : "false", ledger->restored ? "true" : "false");
+    weir_put_printf(out, "{\"capturing\":%s,\"restored\":%s", ledger->capturing ? "true" : "false",
+                    ledger->restored ? "true" : "false");
     weir_json_put_integer_member(out, "epoch", ledger->epoch);
     weir_json_put_integer_member(out, "tolerated", ledger->tolerated);
     weir_json_put_integer_member(out, "overdue", ledger->overdue);
@@ -119,7 +121,8 @@ void weir_ledger_begin_epoch(weir_ledger *ledger)
     ledger->epoch = WEIR_MAX(ledger->epoch + 1, weir_wall_micros());
 }
 
-bool weir_ledger_record_skip(const weir_ledger *ledger, const char *topic, const char *what, const char *cause, weir_error *err)
+bool weir_ledger_record_skip(const weir_ledger *ledger, const char *topic, const char *what, const char *cause,
+                             weir_error *err)
 {
     weir_buffer line = {0};
     weir_put_u8(&line, '{');
@@ -129,7 +132,9 @@ bool weir_ledger_record_skip(const weir_ledger *ledger, const char *topic, const
     weir_json_put_string_member(&line, "skipped", weir_text_of(what));
     weir_json_put_string_member(&line, "cause", weir_text_of(cause));
     weir_put_string(&line, "}\n");
-    bool ok = weir_buffer_check(&line, err) && weir_file_append(weir_path_join(ledger->directory.text, "skipped.jsonl").text, weir_buffer_text(&line), err);
+    bool ok =
+        weir_buffer_check(&line, err) &&
+        weir_file_append(weir_path_join(ledger->directory.text, "skipped.jsonl").text, weir_buffer_text(&line), err);
     weir_buffer_free(&line);
     return ok;
 }

@@ -14,7 +14,7 @@ typedef struct {
     weir_topics topics;
     int64_t tolerated; /* up to this transaction, changes that were not captured are passed over */
     int64_t overdue;   /* outbox frames before this offset are stamped with the ids of an earlier log */
-    bool capturing; /* by the last settings that could be used */
+    bool capturing;    /* by the last settings that could be used */
     bool restored;     /* nothing is sent until the operator has acknowledged it */
 } weir_ledger;
 
@@ -36,6 +36,7 @@ bool weir_ledger_has_laggard(const weir_ledger *ledger);
 void weir_ledger_begin_epoch(weir_ledger *ledger);
 
 /* Adds a line to skipped.jsonl. `topic` may be NULL. */
-bool weir_ledger_record_skip(const weir_ledger *ledger, const char *topic, const char *what, const char *cause, weir_error *err);
+bool weir_ledger_record_skip(const weir_ledger *ledger, const char *topic, const char *what, const char *cause,
+                             weir_error *err);
 
 #endif

@@ -46,7 +46,8 @@ bool weir_parking_add(weir_topic *topic, const weir_record *record)
     weir_error err;
     weir_buffer frame = {0};
     weir_record_put(&frame, record);
-    bool ok = weir_buffer_check(&frame, &err) && weir_journal_append(topic->parked, WEIR_NO_TEXT, weir_buffer_text(&frame), &err);
+    bool ok = weir_buffer_check(&frame, &err) &&
+              weir_journal_append(topic->parked, WEIR_NO_TEXT, weir_buffer_text(&frame), &err);
     weir_buffer_free(&frame);
     topic->parked_unsynced = true;
     return ok || give_up(topic, &err);

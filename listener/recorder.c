@@ -4,10 +4,12 @@
 
 enum { ENDS_PER_LOAD = 8192 };
 
-void weir_recorder_init(weir_recorder *recorder, const weir_graph *graph, weir_history *history, const char *directory, const atomic_bool *cancel)
+void weir_recorder_init(weir_recorder *recorder, const weir_graph *graph, weir_history *history, const char *directory,
+                        const atomic_bool *cancel)
 {
     *recorder = (weir_recorder){.history = history, .tokens.graph = graph};
-    recorder->end_keys = (weir_end_keys){.history = history, .tokens = &recorder->tokens, .cancel = cancel, .index.directory = directory};
+    recorder->end_keys = (weir_end_keys){
+        .history = history, .tokens = &recorder->tokens, .cancel = cancel, .index.directory = directory};
 }
 
 void weir_recorder_free(weir_recorder *recorder)
@@ -66,7 +68,8 @@ static const weir_constraints *constraints_of(weir_recorder *recorder, weir_erro
 static bool may_have_key(const weir_constraints *constraints, const weir_change *node)
 {
     WEIR_EACH (constraint, *constraints)
-        if (!constraint->on_relationships && (weir_texts_contain(&node->before.labels, constraint->label) || weir_texts_contain(&node->after.labels, constraint->label)))
+        if (!constraint->on_relationships && (weir_texts_contain(&node->before.labels, constraint->label) ||
+                                              weir_texts_contain(&node->after.labels, constraint->label)))
             return true;
     return false;
 }
@@ -88,8 +91,10 @@ static bool wish_for_ends(wish_list *wishes, const weir_change_reader *in, int32
     for (int i = 0; change.is_relationship && i < 2; i++) {
         if (!weir_change_read(in, i == 0 ? change.start : change.end, WEIR_READ_LABELS, &end))
             return false;
-        if (end.operation == WEIR_UNTOUCHED && may_have_key(wishes->constraints, &end) && !weir_map_get(&wishes->listed, WEIR_BYTES_OF(end.id)) &&
-            !(weir_map_put(&wishes->listed, &wishes->arena, WEIR_BYTES_OF(end.id), wishes) && WEIR_PUSH(&wishes->arena, wishes->nodes, end.id)))
+        if (end.operation == WEIR_UNTOUCHED && may_have_key(wishes->constraints, &end) &&
+            !weir_map_get(&wishes->listed, WEIR_BYTES_OF(end.id)) &&
+            !(weir_map_put(&wishes->listed, &wishes->arena, WEIR_BYTES_OF(end.id), wishes) &&
+              WEIR_PUSH(&wishes->arena, wishes->nodes, end.id)))
             return weir_fail_memory(in->err);
     }
     return true;
@@ -105,7 +110,9 @@ static bool load_end_keys(weir_recorder *recorder, const weir_constraints *const
     for (size_t i = recorder->step; ok && i < recorder->steps.count && wishes.nodes.count < ENDS_PER_LOAD; i++)
         ok = wish_for_ends(&wishes, &in, recorder->steps.items[i].position);
     for (in.entry++; in.entry < recorder->batch->entries.items + recorder->batch->entries.count; in.entry++)
-        for (size_t i = 0; ok && in.entry->capture == WEIR_CAPTURE_FULL && i < weir_change_count(in.entry) && wishes.nodes.count < ENDS_PER_LOAD; i++)
+        for (size_t i = 0; ok && in.entry->capture == WEIR_CAPTURE_FULL && i < weir_change_count(in.entry) &&
+                           wishes.nodes.count < ENDS_PER_LOAD;
+             i++)
             ok = wish_for_ends(&wishes, &in, weir_change_position(in.entry, i));
     ok = ok && weir_end_keys_load(&recorder->end_keys, &wishes.nodes, &recorder->entry->end, recorder->oldest, err);
     weir_arena_free(&scratch);
@@ -138,7 +145,8 @@ static bool read_ends(weir_recorder *recorder, bool stored_keys, weir_error *err
         weir_change *end = &recorder->ends[i];
         if (!lacks_key[i])
             continue;
-        if (!weir_end_keys_get(&recorder->end_keys, end->id, recorder->entry->end.transaction, in.arena, &end->after.properties, err))
+        if (!weir_end_keys_get(&recorder->end_keys, end->id, recorder->entry->end.transaction, in.arena,
+                               &end->after.properties, err))
             return false;
         end->before.properties = end->after.properties;
     }
@@ -156,12 +164,18 @@ static bool add_filters(weir_recorder *recorder, const weir_route *route, weir_f
 
 static bool make_event(weir_recorder *recorder, const weir_route *route, weir_event *event, weir_error *err)
 {
-    *event = (weir_event){.graph = recorder->tokens.graph, .entry = recorder->entry, .constraints = constraints_of(recorder, err),
-                          .change = recorder->change, .ends = {recorder->ends[0], recorder->ends[1]},
-                          .all_keys = route->all_keys, .scratch = &recorder->step_arena};
+    *event = (weir_event){.graph = recorder->tokens.graph,
+                          .entry = recorder->entry,
+                          .constraints = constraints_of(recorder, err),
+                          .change = recorder->change,
+                          .ends = {recorder->ends[0], recorder->ends[1]},
+                          .all_keys = route->all_keys,
+                          .scratch = &recorder->step_arena};
     /* What today's settings hide is hidden in the backlog too. */
-    const weir_route *newest = recorder->newest_routes == recorder->routes ? NULL : weir_routes_find(recorder->newest_routes, route->topic);
-    return (event->constraints && add_filters(recorder, route, &event->filter) && add_filters(recorder, newest, &event->filter) &&
+    const weir_route *newest =
+        recorder->newest_routes == recorder->routes ? NULL : weir_routes_find(recorder->newest_routes, route->topic);
+    return (event->constraints && add_filters(recorder, route, &event->filter) &&
+            add_filters(recorder, newest, &event->filter) &&
             weir_filter_apply(&event->filter, &event->change.before.properties, event->scratch) &&
             weir_filter_apply(&event->filter, &event->change.after.properties, event->scratch)) ||
            weir_fail_memory(err);
@@ -169,7 +183,8 @@ static bool make_event(weir_recorder *recorder, const weir_route *route, weir_ev
 
 static bool check_buffers(const weir_recorder *recorder, weir_error *err)
 {
-    return weir_buffer_check(&recorder->key, err) && weir_buffer_check(&recorder->value, err) && weir_buffer_check(&recorder->headers, err);
+    return weir_buffer_check(&recorder->key, err) && weir_buffer_check(&recorder->value, err) &&
+           weir_buffer_check(&recorder->headers, err);
 }
 
 static void clear_buffers(weir_recorder *recorder)
@@ -207,7 +222,8 @@ bool weir_recorder_select(weir_recorder *recorder, size_t step, bool to_write, w
     weir_arena_reset(in.arena);
     recorder->step = step;
     recorder->has_ends = false;
-    if (!weir_change_read(&in, recorder->steps.items[step].position, to_write || vacates ? WEIR_READ_ALL : WEIR_READ_LABELS, change) ||
+    if (!weir_change_read(&in, recorder->steps.items[step].position,
+                          to_write || vacates ? WEIR_READ_ALL : WEIR_READ_LABELS, change) ||
         (vacates && change->is_relationship && !read_ends(recorder, false, err)))
         return false;
     if (!weir_routes_match(recorder->routes, change, in.arena, &matches))
@@ -215,7 +231,8 @@ bool weir_recorder_select(weir_recorder *recorder, size_t step, bool to_write, w
     *routes = (weir_route_list){.items = matches.items};
     WEIR_EACH (route, matches) {
         bool gives = !weir_texts_contain(&recorder->unsent, (*route)->topic);
-        if (gives && recorder->routes->compact && change->operation == WEIR_UPDATED && !gives_compact_record(recorder, *route, &gives, err))
+        if (gives && recorder->routes->compact && change->operation == WEIR_UPDATED &&
+            !gives_compact_record(recorder, *route, &gives, err))
             return false;
         if (gives)
             routes->items[routes->count++] = *route;
@@ -223,15 +240,18 @@ bool weir_recorder_select(weir_recorder *recorder, size_t step, bool to_write, w
     return true;
 }
 
-bool weir_recorder_write(weir_recorder *recorder, const weir_route *route, int64_t index, int64_t count, weir_record *record, weir_error *err)
+bool weir_recorder_write(weir_recorder *recorder, const weir_route *route, int64_t index, int64_t count,
+                         weir_record *record, weir_error *err)
 {
     weir_event event;
-    if ((recorder->change.is_relationship && !recorder->has_ends && !read_ends(recorder, true, err)) || !make_event(recorder, route, &event, err))
+    if ((recorder->change.is_relationship && !recorder->has_ends && !read_ends(recorder, true, err)) ||
+        !make_event(recorder, route, &event, err))
         return false;
     event.index = index;
     event.count = count;
     bool compact = recorder->routes->compact;
-    bool tombstone = compact && (recorder->steps.items[recorder->step].vacates || event.change.operation == WEIR_DELETED);
+    bool tombstone =
+        compact && (recorder->steps.items[recorder->step].vacates || event.change.operation == WEIR_DELETED);
     clear_buffers(recorder);
     (tombstone ? weir_event_put_deletion : weir_event_put)(&recorder->value, &event);
     if (compact) {

@@ -30,7 +30,8 @@ typedef struct {
 } weir_recorder;
 
 /* Borrows its arguments. Scratch files go in `directory`. */
-void weir_recorder_init(weir_recorder *recorder, const weir_graph *graph, weir_history *history, const char *directory, const atomic_bool *cancel);
+void weir_recorder_init(weir_recorder *recorder, const weir_graph *graph, weir_history *history, const char *directory,
+                        const atomic_bool *cancel);
 void weir_recorder_free(weir_recorder *recorder);
 
 /* `oldest` is as in weir_end_keys_load(). */
@@ -38,9 +39,11 @@ bool weir_recorder_begin_batch(weir_recorder *recorder, const weir_log_batch *ba
 /* Fills `steps`. There are none if the entry's changes are not routed. */
 bool weir_recorder_begin_entry(weir_recorder *recorder, const weir_log_entry *entry, weir_error *err);
 /* The routes on which a step gives a record. They hold until the next step is selected. */
-bool weir_recorder_select(weir_recorder *recorder, size_t step, bool to_write, weir_route_list *routes, weir_error *err);
+bool weir_recorder_select(weir_recorder *recorder, size_t step, bool to_write, weir_route_list *routes,
+                          weir_error *err);
 /* Fills the record's key, value and headers, which hold until the next call. It is the topic's `index`-th of `count`
  * in the transaction. */
-bool weir_recorder_write(weir_recorder *recorder, const weir_route *route, int64_t index, int64_t count, weir_record *record, weir_error *err);
+bool weir_recorder_write(weir_recorder *recorder, const weir_route *route, int64_t index, int64_t count,
+                         weir_record *record, weir_error *err);
 
 #endif

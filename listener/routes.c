@@ -194,7 +194,7 @@ bool weir_filter_add(weir_filter *filter, const weir_route *route, bool relation
     if (!route)
         return true;
     WEIR_EACH (rule, route->rules[relationship])
-        if (rule->included.count + rule->excluded.count > 0 && rule_takes(rule, labels) &&
+        if (rule->included.count + rule->excluded.count > 0 && (!labels || rule_takes(rule, labels)) &&
             !WEIR_PUSH(arena, *filter, rule))
             return false;
     return true;

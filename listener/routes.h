@@ -47,7 +47,8 @@ bool weir_route_takes(const weir_route *route, bool relationship, const weir_tex
 /* A property is shown only if every rule of the filter shows it. */
 typedef WEIR_VECTOR(const weir_rule *) weir_filter;
 
-/* Adds the route's rules that match the labels and hide anything. Accepts no route. False when memory is out. */
+/* Adds the route's rules that hide anything and match the labels, if any are given. Accepts no route. False when memory
+ * is out. */
 bool weir_filter_add(weir_filter *filter, const weir_route *route, bool relationship, const weir_texts *labels,
                      weir_arena *arena);
 bool weir_filter_shows(const weir_filter *filter, weir_text name);

@@ -44,7 +44,8 @@ bool weir_source_save(weir_source *source, weir_error *err)
     weir_history_forget(&source->ledger.history, oldest.log.transaction);
     weir_buffer json = {0};
     weir_ledger_put_json(&json, &source->ledger);
-    if ((json.failed || !weir_text_equal(weir_buffer_text(&json), weir_buffer_text(&source->saved))) && !weir_ledger_save(&source->ledger, &json, err)) {
+    if ((json.failed || !weir_text_equal(weir_buffer_text(&json), weir_buffer_text(&source->saved))) &&
+        !weir_ledger_save(&source->ledger, &json, err)) {
         weir_buffer_free(&json);
         return false;
     }
@@ -70,7 +71,8 @@ bool weir_source_find_end(weir_source *source, weir_place *end, int64_t *newest,
 
 static bool is_routing(const weir_source *source)
 {
-    return weir_history_routes_after(&source->ledger.history, weir_ledger_oldest(&source->ledger).log.transaction, WEIR_NO_TEXT);
+    return weir_history_routes_after(&source->ledger.history, weir_ledger_oldest(&source->ledger).log.transaction,
+                                     WEIR_NO_TEXT);
 }
 
 static bool set_capture(weir_source *source, weir_capture capture, weir_error *err)
@@ -99,8 +101,9 @@ static bool pass_idle_log(weir_source *source, const weir_place *end, weir_error
         }
     }
     const weir_place *head = &source->ledger.head;
-    if (quiet && head->log.transaction >= source->must_read_until && head->outbox == end->outbox && end->log.transaction == source->ledger.seen.transaction &&
-        source->capture != WEIR_CAPTURE_FULL && weir_delivery_is_open(&source->delivery))
+    if (quiet && head->log.transaction >= source->must_read_until && head->outbox == end->outbox &&
+        end->log.transaction == source->ledger.seen.transaction && source->capture != WEIR_CAPTURE_FULL &&
+        weir_delivery_is_open(&source->delivery))
         weir_dispatch_pass(&source->dispatch, &end->log);
     return true;
 }
@@ -117,7 +120,8 @@ static int64_t advance(weir_source *source, timetable *due, int64_t now, weir_er
     bool moved = false;
     source->dispatch.gap = WEIR_NO_GAP;
     source->wants_commits = source->capture == WEIR_CAPTURE_FULL;
-    if (!weir_source_find_end(source, &end, &newest, err) || !pass_idle_log(source, &end, err) || !weir_dispatch_round(&source->dispatch, &end, &moved, err))
+    if (!weir_source_find_end(source, &end, &newest, err) || !pass_idle_log(source, &end, err) ||
+        !weir_dispatch_round(&source->dispatch, &end, &moved, err))
         return -1;
     if (moved && source->ledger.head.log.transaction < end.log.transaction)
         return 0;
@@ -185,7 +189,8 @@ static void *run(void *argument)
             due.tick = weir_now() + TICK_MS;
         }
         weir_monitor_unlock(&source->desk);
-        if (pause > 0 && poll(&(struct pollfd){.fd = source->wake, .events = POLLIN}, 1, (int)WEIR_MIN(pause, TICK_MS)) > 0)
+        if (pause > 0 &&
+            poll(&(struct pollfd){.fd = source->wake, .events = POLLIN}, 1, (int)WEIR_MIN(pause, TICK_MS)) > 0)
             eventfd_read(source->wake, &(eventfd_t){0});
         weir_monitor_lock(&source->desk);
         while (source->visitors > 0)
@@ -217,10 +222,14 @@ weir_source *weir_source_open(const weir_graph *graph, const char *directory, we
     weir_flow_init(&source->flow, graph, "source", "source");
     weir_ledger_init(&source->ledger, directory);
     weir_outbox_open(&source->outbox, weir_path_join(directory, "outbox").text);
-    source->delivery = (weir_delivery){.ledger = &source->ledger, .cancel = &source->stopping, .traffic.wake = source->wake};
-    source->dispatch = (weir_dispatch){.ledger = &source->ledger, .delivery = &source->delivery, .outbox = &source->outbox};
-    weir_recorder_init(&source->dispatch.recorder, graph, &source->ledger.history, source->ledger.directory.text, &source->stopping);
-    if ((source->wake >= 0 || weir_fail_errno(err, "make", "an eventfd")) && weir_source_recover(source, err) && name_known_topics(source, err))
+    source->delivery =
+        (weir_delivery){.ledger = &source->ledger, .cancel = &source->stopping, .traffic.wake = source->wake};
+    source->dispatch =
+        (weir_dispatch){.ledger = &source->ledger, .delivery = &source->delivery, .outbox = &source->outbox};
+    weir_recorder_init(&source->dispatch.recorder, graph, &source->ledger.history, source->ledger.directory.text,
+                       &source->stopping);
+    if ((source->wake >= 0 || weir_fail_errno(err, "make", "an eventfd")) && weir_source_recover(source, err) &&
+        name_known_topics(source, err))
         return source;
     weir_source_free(source);
     return NULL;
@@ -236,7 +245,8 @@ void weir_source_stop(weir_source *source)
     weir_delivery_free(&source->delivery);
     weir_error err;
     if (ran && !weir_source_save(source, &err))
-        weir_report(source->graph, WEIR_WARNING, "the source could not store its progress, and will find it in Kafka: %s", err.message);
+        weir_report(source->graph, WEIR_WARNING,
+                    "the source could not store its progress, and will find it in Kafka: %s", err.message);
     source->refusing = false;
 }
 
@@ -316,7 +326,8 @@ bool weir_source_admit_topic(weir_source *source, weir_text topic, weir_error *e
     if (weir_map_get(&source->topic_names, topic))
         return true;
     if (source->topic_names.count >= MAX_TOPICS)
-        return weir_fail(err, WEIR_EDATA, "Weir publishes to at most %d topics, and %.*s would be one more", MAX_TOPICS, WEIR_SHOW(topic));
+        return weir_fail(err, WEIR_EDATA, "Weir publishes to at most %d topics, and %.*s would be one more", MAX_TOPICS,
+                         WEIR_SHOW(topic));
     return weir_map_put(&source->topic_names, &source->names_arena, topic, source) || weir_fail_memory(err);
 }
 
@@ -328,7 +339,8 @@ void weir_source_begin_publishing(weir_source *source)
 bool weir_source_end_publishing(weir_source *source, weir_text unlogged, weir_error *err)
 {
     int64_t newest = 0;
-    bool ok = unlogged.size == 0 || (weir_log_end(source->graph, &(weir_log_position){0}, &newest, err) && weir_outbox_add(&source->outbox, newest, unlogged, err));
+    bool ok = unlogged.size == 0 || (weir_log_end(source->graph, &(weir_log_position){0}, &newest, err) &&
+                                     weir_outbox_add(&source->outbox, newest, unlogged, err));
     source->published = true;
     source->publishers--;
     eventfd_write(source->wake, 1);

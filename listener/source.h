@@ -46,6 +46,7 @@ bool weir_source_has_sent(weir_source *source, weir_watermark mark, bool *sent, 
 
 /* Gives up what has stopped the source or, if `topic` is given, that topic. With `from_earliest`, a source that has
  * lost its state goes on from the start of the log. `skipped` describes what was given up. */
-bool weir_source_skip(weir_source *source, weir_text topic, bool from_earliest, weir_arena *arena, weir_text *skipped, weir_error *err);
+bool weir_source_skip(weir_source *source, weir_text topic, bool from_earliest, weir_arena *arena, weir_text *skipped,
+                      weir_error *err);
 
 #endif

@@ -9,8 +9,11 @@
 void weir_source_halt(weir_source *source, weir_gap gap, const weir_error *cause)
 {
     static const char *const advice[] = {
-        [WEIR_GAP_STATE] = "Put the file back and restart Neo4j, or run CALL streams.source.skip() to go on from this start of the server, or CALL streams.source.skip({from: 'earliest'}) to send all that the log holds",
-        [WEIR_GAP_RESTORED] = "Consumers may hold changes that the graph does not. Run CALL streams.source.skip() to go on, in a new epoch, with the changes made since",
+        [WEIR_GAP_STATE] =
+            "Put the file back and restart Neo4j, or run CALL streams.source.skip() to go on from this start of the "
+            "server, or CALL streams.source.skip({from: 'earliest'}) to send all that the log holds",
+        [WEIR_GAP_RESTORED] = "Consumers may hold changes that the graph does not. Run CALL streams.source.skip() to "
+                              "go on, in a new epoch, with the changes made since",
         [WEIR_GAP_UNCAPTURED] = "Run CALL streams.source.skip() to go on without such changes",
         [WEIR_GAP_LOG] = "Run CALL streams.source.skip() to go on without what cannot be read",
         [WEIR_GAP_OUTBOX] = "Run CALL streams.source.skip() to give up the published messages that wait there"};
@@ -63,7 +66,9 @@ bool weir_source_recover(weir_source *source, weir_error *err)
     ledger->seen = closed;
     ledger->restored |= !fresh && !verified;
     if (ledger->restored) {
-        weir_error_set(&fault, WEIR_EFATAL, "the database has been restored or replaced: its log does not have the transaction that Weir last saw");
+        weir_error_set(
+            &fault, WEIR_EFATAL,
+            "the database has been restored or replaced: its log does not have the transaction that Weir last saw");
         weir_source_halt(source, WEIR_GAP_RESTORED, &fault);
     }
     weir_source_post_progress(source);
@@ -79,7 +84,8 @@ static bool skip_log(weir_source *source, const weir_log_position *closed, weir_
         return false;
     if (target.transaction <= oldest)
         target = *closed;
-    if (ledger->history.learned_through < target.transaction && !weir_history_restart(&ledger->history, source->graph, target.transaction, err))
+    if (ledger->history.learned_through < target.transaction &&
+        !weir_history_restart(&ledger->history, source->graph, target.transaction, err))
         return false;
     jump_log(ledger, &target, target.transaction);
     weir_error_set(what, WEIR_OK, "transactions %" PRId64 " to %" PRId64, oldest + 1, target.transaction);
@@ -105,11 +111,14 @@ static bool skip_gap(weir_source *source, bool from_earliest, weir_error *what, 
     weir_ledger *ledger = &source->ledger;
     weir_log_position position;
     if (source->gap == WEIR_NO_GAP)
-        return weir_fail(err, WEIR_EDATA, "the source has not stopped at a gap. To skip for one topic, name it: CALL streams.source.skip({topic: '...'})");
+        return weir_fail(err, WEIR_EDATA,
+                         "the source has not stopped at a gap. To skip for one topic, name it: CALL "
+                         "streams.source.skip({topic: '...'})");
     if (from_earliest && source->gap != WEIR_GAP_STATE)
         return weir_fail(err, WEIR_EDATA, "from: 'earliest' is only for a source that has lost its state");
     weir_delivery_reset(&source->delivery);
-    if (!(from_earliest ? weir_log_start(source->graph, &position, err) && start_over(source, &position, err) : weir_log_end(source->graph, &position, NULL, err)))
+    if (!(from_earliest ? weir_log_start(source->graph, &position, err) && start_over(source, &position, err)
+                        : weir_log_end(source->graph, &position, NULL, err)))
         return false;
     switch (source->gap) {
     case WEIR_GAP_LOG:
@@ -118,7 +127,8 @@ static bool skip_gap(weir_source *source, bool from_earliest, weir_error *what, 
         return skip_outbox(source, what, err);
     case WEIR_GAP_UNCAPTURED:
         ledger->tolerated = position.transaction;
-        weir_error_set(what, WEIR_OK, "the changes that were not captured, up to transaction %" PRId64, position.transaction);
+        weir_error_set(what, WEIR_OK, "the changes that were not captured, up to transaction %" PRId64,
+                       position.transaction);
         return true;
     default:
         ledger->restored = false;
@@ -136,21 +146,26 @@ static bool skip_for_topic(weir_source *source, weir_topic *topic, weir_error *w
         weir_error_set(what, WEIR_OK, "record %s", weir_record_id_show(refused).text);
         return WEIR_PUSH(&ledger->topics.arena, topic->skipped, refused) || weir_fail_memory(err);
     }
-    weir_error_set(what, WEIR_OK, "all that waited for the topic, up to transaction %" PRId64, ledger->head.log.transaction);
+    weir_error_set(what, WEIR_OK, "all that waited for the topic, up to transaction %" PRId64,
+                   ledger->head.log.transaction);
     if (!weir_parking_erase(topic, ledger->directory.text, err))
         return false;
     weir_topic_jump(topic, &ledger->head);
     return true;
 }
 
-static bool record_skip(weir_source *source, const char *topic, const weir_error *what, const weir_error *cause, weir_error *err)
+static bool record_skip(weir_source *source, const char *topic, const weir_error *what, const weir_error *cause,
+                        weir_error *err)
 {
-    weir_report(source->graph, WEIR_WARNING, "the source has skipped %s%s%s", what->message, topic ? " of topic " : "", topic ? topic : "");
+    weir_report(source->graph, WEIR_WARNING, "the source has skipped %s%s%s", what->message, topic ? " of topic " : "",
+                topic ? topic : "");
     source->must_save = true;
-    return weir_ledger_record_skip(&source->ledger, topic, what->message, cause->message, err) && weir_source_save(source, err);
+    return weir_ledger_record_skip(&source->ledger, topic, what->message, cause->message, err) &&
+           weir_source_save(source, err);
 }
 
-bool weir_source_skip(weir_source *source, weir_text name, bool from_earliest, weir_arena *arena, weir_text *skipped, weir_error *err)
+bool weir_source_skip(weir_source *source, weir_text name, bool from_earliest, weir_arena *arena, weir_text *skipped,
+                      weir_error *err)
 {
     WEIR_VISITING(source);
     weir_topic *topic = name.data ? weir_map_get(&source->ledger.topics.by_name, name) : NULL;
@@ -175,9 +190,11 @@ static void skip_backlog(weir_source *source, const weir_place *end, const weir_
     /* Topics that keep up lose nothing, unless the head itself is what has fallen behind. */
     weir_place oldest = weir_ledger_oldest(ledger);
     weir_place target = weir_place_compare(&oldest, &ledger->head) == 0 ? *end : ledger->head;
-    if (ledger->history.learned_through < target.log.transaction && !weir_history_restart(&ledger->history, source->graph, target.log.transaction, &source->trouble))
+    if (ledger->history.learned_through < target.log.transaction &&
+        !weir_history_restart(&ledger->history, source->graph, target.log.transaction, &source->trouble))
         return;
-    weir_error_set(&what, WEIR_EFATAL, "the backlog of transactions %" PRId64 " to %" PRId64, oldest.log.transaction + 1, target.log.transaction);
+    weir_error_set(&what, WEIR_EFATAL, "the backlog of transactions %" PRId64 " to %" PRId64,
+                   oldest.log.transaction + 1, target.log.transaction);
     WEIR_EACH (topic, ledger->topics.all)
         if (weir_place_compare(&(*topic)->acked.place, &oldest) == 0)
             weir_topic_jump(*topic, &target);
@@ -194,13 +211,18 @@ void weir_source_check_backlog(weir_source *source, const weir_place *end)
     int64_t bytes = 0;
     int64_t free_bytes = INT64_MAX;
     weir_error cause = {0};
-    if (weir_place_compare(&oldest, end) < 0 && !weir_log_backlog(source->graph, &oldest.log, &bytes, &free_bytes, &(weir_error){0}))
+    if (weir_place_compare(&oldest, end) < 0 &&
+        !weir_log_backlog(source->graph, &oldest.log, &bytes, &free_bytes, &(weir_error){0}))
         return;
     source->backlog = bytes + WEIR_MAX(end->outbox - oldest.outbox, 0);
     if (source->backlog > source->backlog_max)
-        weir_error_set(&cause, WEIR_ERETRY, "Weir's backlog of %" PRId64 " bytes not yet sent to Kafka is above streams.source.backlog.max", source->backlog);
+        weir_error_set(&cause, WEIR_ERETRY,
+                       "Weir's backlog of %" PRId64 " bytes not yet sent to Kafka is above streams.source.backlog.max",
+                       source->backlog);
     else if (free_bytes < DISK_RESERVE && source->backlog > free_bytes)
-        weir_error_set(&cause, WEIR_ERETRY, "Weir's backlog of %" PRId64 " bytes not yet sent to Kafka has nearly filled the disk", source->backlog);
+        weir_error_set(&cause, WEIR_ERETRY,
+                       "Weir's backlog of %" PRId64 " bytes not yet sent to Kafka has nearly filled the disk",
+                       source->backlog);
     bool skips = source->skip_overflow && source->gap == WEIR_NO_GAP;
     if (cause.code && skips)
         skip_backlog(source, end, &cause);

@@ -60,6 +60,7 @@ void weir_source_post_status(weir_source *source);
 weir_source *weir_source_visit(weir_source *source);
 void weir_source_end_visit(weir_source **source);
 /* Keeps the source's thread away to the end of the block. */
-#define WEIR_VISITING(source) weir_source *weir_visited __attribute__((cleanup(weir_source_end_visit), unused)) = weir_source_visit(source)
+#define WEIR_VISITING(source)                                                                                          \
+    weir_source *weir_visited __attribute__((cleanup(weir_source_end_visit), unused)) = weir_source_visit(source)
 
 #endif

@@ -24,7 +24,9 @@ static bool find_fault(const weir_topic *topic, weir_error *fault)
     if (topic->fault.code)
         *fault = topic->fault;
     else if (topic->bytes_in_flight > 0 && weir_now() - topic->last_progress > SILENCE_MS)
-        weir_error_set(fault, WEIR_ERETRY, "the broker is not acknowledging its records. Check its partitions' leaders and in-sync replicas");
+        weir_error_set(
+            fault, WEIR_ERETRY,
+            "the broker is not acknowledging its records. Check its partitions' leaders and in-sync replicas");
     else
         return false;
     return true;
@@ -34,7 +36,8 @@ static void put_topic(weir_buffer *out, const weir_source *source, const weir_to
 {
     weir_json_put_name(out, weir_text_of(topic->name));
     weir_put_u8(out, '{');
-    weir_json_put_integer_member(out, "lag", WEIR_MAX(source->ledger.seen.transaction - topic->acked.place.log.transaction, 0));
+    weir_json_put_integer_member(out, "lag",
+                                 WEIR_MAX(source->ledger.seen.transaction - topic->acked.place.log.transaction, 0));
     weir_json_put_integer_member(out, "sequence", topic->acked.sequence);
     if (weir_topic_has_parked(topic))
         weir_json_put_integer_member(out, "parkedBytes", topic->parked->end);
@@ -91,7 +94,8 @@ void weir_source_post_status(weir_source *source)
     weir_place oldest = weir_ledger_oldest(&source->ledger);
     weir_buffer json = {0};
     weir_error of_topics = {0};
-    weir_put_printf(&json, "{\"capturing\":%s,\"refusingWrites\":%s", source->ledger.capturing ? "true" : "false", source->refusing ? "true" : "false");
+    weir_put_printf(&json, "{\"capturing\":%s,\"refusingWrites\":%s", source->ledger.capturing ? "true" : "false",
+                    source->refusing ? "true" : "false");
     weir_json_put_integer_member(&json, "epoch", source->ledger.epoch);
     weir_json_put_integer_member(&json, "sentThrough", oldest.log.transaction);
     weir_json_put_integer_member(&json, "backlogBytes", source->backlog);
@@ -114,14 +118,16 @@ bool weir_source_watermark(weir_source *source, weir_watermark *mark, weir_error
 static int64_t lag_behind(weir_source *source, weir_watermark mark)
 {
     WEIR_LOCKED(&source->gate);
-    return WEIR_MAX(mark.transaction - source->sent.transaction, 0) + (mark.outbox > source->sent.outbox) + source->parked_topics;
+    return WEIR_MAX(mark.transaction - source->sent.transaction, 0) + (mark.outbox > source->sent.outbox) +
+           source->parked_topics;
 }
 
 bool weir_source_has_sent(weir_source *source, weir_watermark mark, bool *sent, weir_error *err)
 {
     *sent = lag_behind(source, mark) == 0;
     WEIR_LOCKED(&source->flow.lock);
-    return *sent || source->flow.state != WEIR_FAILED || weir_fail(err, WEIR_EFATAL, "the source has stopped: %s", source->flow.last_error.message);
+    return *sent || source->flow.state != WEIR_FAILED ||
+           weir_fail(err, WEIR_EFATAL, "the source has stopped: %s", source->flow.last_error.message);
 }
 
 bool weir_source_report(weir_source *source, weir_arena *arena, weir_flow_rows *rows, weir_error *err)

@@ -68,9 +68,9 @@ typedef struct weir_topic {
     bool wants_probe; /* it has a record and is not ready */
     bool stalled;     /* it sits out until all that is in flight is acknowledged */
     bool must_rewind; /* something in flight failed */
-    bool blamed; /* and not only for another's sake */
-    bool probed; /* its probe has succeeded, and the findings wait to be stored */
-    bool orphaned; /* scratch: its sender is being retired */
+    bool blamed;      /* and not only for another's sake */
+    bool probed;      /* its probe has succeeded, and the findings wait to be stored */
+    bool orphaned;    /* scratch: its sender is being retired */
     int64_t retry_at, backoff, refresh_at;
     struct weir_probe *probe;
     struct weir_sender *sender;
@@ -82,7 +82,7 @@ typedef struct weir_topic {
 
     bool parking; /* its messages go to `parked`, and leave the log free */
     weir_journal *parked;
-    int64_t unparked;            /* the offset up to which they have been handed over */
+    int64_t unparked; /* the offset up to which they have been handed over */
     bool parked_unsynced;
 
     /* Scratch of the reader. */

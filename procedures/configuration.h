@@ -1,0 +1,42 @@
+/* One version of a database's settings, read and checked. It never changes, and lives until its last user lets go. */
+#ifndef WEIR_CONFIGURATION_H
+#define WEIR_CONFIGURATION_H
+
+#include "core/kafka_courier.h"
+#include "listener/source_plan.h"
+#include "sink/sinks.h"
+
+typedef struct {
+    weir_arena arena;
+    atomic_int users;
+    weir_properties properties; /* as they were written, with references to secrets unresolved */
+    bool unreadable;            /* the file could not be parsed, so those are not all */
+    weir_error fault;           /* if set, the source is held and the rest is empty */
+
+    weir_settings settings;
+    weir_kafka_options options;
+    weir_source_plan source;
+    const weir_sink_plans *sinks;
+    bool procedures_enabled;
+
+    pthread_rwlock_t courier_lock; /* held for reading while the courier is in use */
+    weir_client *courier;
+    weir_monitor lock; /* guards the rest */
+    weir_arena partitions_arena;
+    weir_map partitions;
+} weir_configuration;
+
+/* Copies the properties. Bad ones set `fault`, so NULL only means that memory is out. */
+weir_configuration *weir_configuration_new(const weir_properties *properties, const char *database, bool has_captured);
+void weir_configuration_spoil(weir_configuration *configuration, const weir_error *fault);
+weir_configuration *weir_configuration_retain(weir_configuration *configuration);
+/* Accepts NULL. */
+void weir_configuration_release(weir_configuration *configuration);
+
+enum { WEIR_COURIER_TIMEOUT_MS = 30000 };
+
+/* The producer that procedures share. Unless it is NULL, it must be given back. */
+weir_client *weir_configuration_borrow_courier(weir_configuration *configuration, weir_error *err);
+void weir_configuration_return_courier(weir_configuration *configuration);
+
+#endif

@@ -1,0 +1,11 @@
+/* What the caller of a procedure may not do with settings: load code, read a file, or send the server's credentials
+ * elsewhere. Only someone who can edit the files may. */
+#ifndef WEIR_PRIVILEGES_H
+#define WEIR_PRIVILEGES_H
+
+#include "core/properties.h"
+
+/* Fails unless a caller may make these changes to the present settings. */
+bool weir_changes_check(const weir_properties *present, const weir_properties *changes, weir_error *err);
+
+#endif

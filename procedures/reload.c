@@ -1,0 +1,188 @@
+/* How settings come into force: at the start, from an edited file, or from a procedure. */
+#include "procedures/database_parts.h"
+#include "procedures/environment.h"
+#include "procedures/privileges.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+static uint64_t fingerprint(const weir_database *database)
+{
+    uint64_t sum = 0;
+    WEIR_EACH (path, database->watched) {
+        struct stat file = {0};
+        stat(path->data, &file);
+        int64_t facts[] = {(int64_t)sum, (int64_t)file.st_ino, file.st_size, file.st_ctim.tv_sec, file.st_ctim.tv_nsec};
+        sum = weir_checksum(WEIR_BYTES_OF(facts));
+    }
+    return sum;
+}
+
+static weir_configuration *configuration_of(weir_database *database, const weir_properties *properties, weir_error *err)
+{
+    weir_configuration *configuration = weir_configuration_new(
+        properties, database->graph->database, database->source && weir_source_has_captured(database->source));
+    if (!configuration)
+        (void)weir_fail_memory(err);
+    return configuration;
+}
+
+static weir_configuration *read_files(weir_database *database, weir_error *err)
+{
+    const char *path = database->settings_file.text;
+    weir_arena arena = {0};
+    weir_properties written = {0};
+    weir_properties variables = {0};
+    weir_properties all = {0};
+    weir_error fault;
+    /* Taken first, so that an edit during the reading is read again. */
+    database->loaded_files = fingerprint(database);
+    size_t known = database->watched.count;
+    weir_arena_reset(&database->watched_arena);
+    database->watched = (weir_texts){0};
+    bool ok =
+        weir_file_exists(path)
+            ? weir_properties_load(path, &database->watched_arena, &written, &database->watched, &fault)
+            : WEIR_PUSH(&database->watched_arena, database->watched, weir_text_of(path)) || weir_fail_memory(&fault);
+    if (database->watched.count != known)
+        database->loaded_files = fingerprint(database);
+    ok = ok && weir_environment_read(environ, &arena, &variables, &fault) &&
+         weir_properties_merge(&written, &variables, &arena, &all, &fault);
+    weir_configuration *configuration = configuration_of(database, &all, err);
+    weir_arena_free(&arena);
+    if (configuration && !ok) {
+        configuration->unreadable = true;
+        weir_configuration_spoil(configuration, &fault);
+    }
+    return configuration;
+}
+
+static bool open_flows(weir_database *database, weir_error *err)
+{
+    if (!database->source)
+        database->source = weir_source_open(database->graph, database->state_directory.text, err);
+    if (!database->source)
+        return false;
+    if (!database->sinks)
+        database->sinks = weir_sinks_open(database->graph, database->state_directory.text);
+    return database->sinks || weir_fail_memory(err);
+}
+
+static bool was_warned_of(const weir_configuration *earlier, weir_text warning)
+{
+    return earlier && weir_texts_contain(&earlier->settings.warnings, warning);
+}
+
+static bool put_in_force(weir_database *database, weir_configuration *configuration, weir_error *err)
+{
+    weir_configuration *earlier = database->configuration;
+    WEIR_EACH (warning, configuration->settings.warnings)
+        if (!was_warned_of(earlier, *warning))
+            weir_report(database->graph, WEIR_WARNING, "%s", warning->data);
+    bool has_flows = database->source || configuration->fault.code || configuration->settings.all.count > 0 ||
+                     configuration->settings.unknown_source_key;
+    if (has_flows && (!open_flows(database, err) || !weir_source_adopt(database->source, &configuration->source, err)))
+        return false;
+    /* A sink's template may call a procedure as soon as it starts. */
+    weir_monitor_lock(&database->lock);
+    database->configuration = weir_configuration_retain(configuration);
+    weir_monitor_unlock(&database->lock);
+    weir_configuration_release(earlier);
+    return !has_flows || !configuration->sinks || weir_sinks_adopt(database->sinks, configuration->sinks, err);
+}
+
+static bool is_sound(const weir_database *database, const weir_configuration *configuration, weir_error *err)
+{
+    *err = configuration->fault;
+    return !err->code && weir_sink_plans_check(configuration->sinks, database->graph, err);
+}
+
+bool weir_database_load_settings(weir_database *database, weir_error *err)
+{
+    WEIR_LOCKED(&database->changing);
+    if (weir_source_has_state(database->state_directory.text) && !open_flows(database, err))
+        return false;
+    weir_configuration *configuration = read_files(database, err);
+    bool ok = configuration && put_in_force(database, configuration, err);
+    weir_configuration_release(configuration);
+    return ok;
+}
+
+static void note_refusal(weir_database *database, const weir_error *cause)
+{
+    WEIR_LOCKED(&database->lock);
+    database->refused_change = *cause;
+}
+
+void weir_database_watch_settings(weir_database *database)
+{
+    WEIR_LOCKED(&database->changing);
+    uint64_t present = fingerprint(database);
+    /* An editor may be halfway through writing. */
+    bool at_rest = present == database->sighted_files;
+    database->sighted_files = present;
+    if (present == database->loaded_files || !at_rest)
+        return;
+    weir_error err;
+    weir_configuration *configuration = read_files(database, &err);
+    if (configuration && is_sound(database, configuration, &err) && put_in_force(database, configuration, &err)) {
+        note_refusal(database, &(weir_error){0});
+        weir_report(database->graph, WEIR_INFO, "the changed settings are in force");
+    } else {
+        weir_error_prefix(&err, "the changed settings were refused, and the earlier ones stay");
+        note_refusal(database, &err);
+        weir_report(database->graph, WEIR_ERROR, "%s", err.message);
+    }
+    weir_configuration_release(configuration);
+}
+
+static bool may_be_saved(const weir_properties *present, const weir_properties *changes, weir_error *err)
+{
+    WEIR_EACH (change, *changes) {
+        const weir_property *property = weir_properties_find(present, change->key);
+        weir_text origin = weir_text_of(property ? property->origin : NULL);
+        if (property && !weir_text_take_prefix(&origin, "streams.conf,") &&
+            !weir_text_take_prefix(&origin, "streams.configuration."))
+            return weir_fail(err, WEIR_EDATA, "%s comes from %s. Change it there, or use {save: false}",
+                             change->key.data, property->origin);
+    }
+    return true;
+}
+
+static bool save_changes(weir_database *database, const weir_properties *changes, weir_error *err)
+{
+    const char *path = database->settings_file.text;
+    /* An edit that is not in force yet must still be noticed. */
+    bool in_force = fingerprint(database) == database->loaded_files && !database->refused_change.code;
+    weir_buffer content = {0};
+    weir_buffer edited = {0};
+    bool ok = may_be_saved(&database->configuration->properties, changes, err) &&
+              (!weir_file_exists(path) || weir_file_read(path, 16 * WEIR_MIB, &content, err)) &&
+              weir_properties_edit(weir_buffer_text(&content), changes, &edited, err) &&
+              weir_file_replace(path, weir_buffer_text(&edited), err);
+    weir_buffer_free(&content);
+    weir_buffer_free(&edited);
+    if (in_force)
+        database->loaded_files = fingerprint(database);
+    return ok;
+}
+
+bool weir_database_change_settings(weir_database *database, const weir_properties *changes, bool save, weir_error *err)
+{
+    WEIR_LOCKED(&database->changing);
+    const weir_configuration *present = database->configuration;
+    if (present->unreadable)
+        return weir_fail(err, WEIR_EDATA, "streams.conf must be mended first: %s", present->fault.message);
+    weir_arena arena = {0};
+    weir_properties merged = {0};
+    weir_configuration *configuration =
+        weir_changes_check(&present->properties, changes, err) &&
+                weir_properties_merge(&present->properties, changes, &arena, &merged, err)
+            ? configuration_of(database, &merged, err)
+            : NULL;
+    bool ok = configuration && is_sound(database, configuration, err) &&
+              (!save || save_changes(database, changes, err)) && put_in_force(database, configuration, err);
+    weir_configuration_release(configuration);
+    weir_arena_free(&arena);
+    return ok;
+}

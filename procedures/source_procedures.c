@@ -1,0 +1,85 @@
+/* streams.source.* */
+#include "core/wire.h"
+#include "procedures/procedure.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { DEFAULT_DRAIN_MS = 60000, DRAIN_POLL_MS = 5 };
+
+static bool has_source(const weir_call *call)
+{
+    return call->database->source || weir_fail(call->err, WEIR_EDATA, "there is no source, since Weir has no settings");
+}
+
+static bool skip(weir_call *call)
+{
+    const weir_value *options = &call->arguments[0];
+    weir_text topic = WEIR_NO_TEXT;
+    weir_text from = WEIR_NO_TEXT;
+    weir_text skipped;
+    if (!has_source(call) || !weir_options_check(options, (const char *const[]){"topic", "from", NULL}, call->err) ||
+        !weir_option_text(options, "topic", &topic, call->err) || !weir_option_text(options, "from", &from, call->err))
+        return false;
+    if (from.data && (topic.data || !weir_text_is_loosely(from, "earliest")))
+        return weir_fail(call->err, WEIR_EDATA, "the option from can only be 'earliest', and goes with no topic");
+    if (!weir_source_skip(call->database->source, topic, from.data != NULL, &call->arena, &skipped, call->err))
+        return false;
+    weir_yield(call, weir_string(skipped));
+    return true;
+}
+
+typedef struct {
+    weir_stream stream;
+    weir_watermark mark;
+    int64_t timeout, deadline;
+} draining;
+
+static bool await_drain(weir_stream *stream, weir_buffer *rows, bool *ended, weir_error *err)
+{
+    const draining *drain = (draining *)stream;
+    if (!weir_source_has_sent(stream->database->source, drain->mark, ended, err))
+        return false;
+    if (!*ended && weir_now() > drain->deadline)
+        return weir_fail(err, WEIR_ERETRY,
+                         "not everything has been sent after %" PRId64 " ms. CALL streams.status() says why",
+                         drain->timeout);
+    if (*ended)
+        weir_wire_put(rows, &(weir_value){.kind = WEIR_INTEGER, .integer = drain->mark.transaction});
+    else
+        usleep(DRAIN_POLL_MS * 1000);
+    return true;
+}
+
+static void end_drain(weir_stream *stream, size_t handed)
+{
+    (void)handed;
+    free(stream);
+}
+
+static bool drain(weir_call *call)
+{
+    draining plan = {{call->database, await_drain, end_drain}, .timeout = DEFAULT_DRAIN_MS};
+    if (!has_source(call) ||
+        !weir_options_check(&call->arguments[0], (const char *const[]){"timeout", NULL}, call->err) ||
+        !weir_option_integer(&call->arguments[0], "timeout", 0, INT32_MAX, &plan.timeout, call->err) ||
+        !weir_source_watermark(call->database->source, &plan.mark, call->err))
+        return false;
+    plan.deadline = weir_now() + plan.timeout;
+    draining *kept = malloc(sizeof *kept);
+    if (!kept)
+        return weir_fail_memory(call->err);
+    *kept = plan;
+    call->result->stream = &kept->stream;
+    return true;
+}
+
+const weir_procedure weir_source_procedures[] = {
+    {"streams.source.skip", "config:MAP?", "skipped:STRING",
+     "Gives up what has stopped the source, or with {topic} one topic, and records it in skipped.jsonl.",
+     WEIR_FOR_ADMINS, skip},
+    {"streams.source.drain", "config:MAP?", "transaction:INTEGER",
+     "Waits, for {timeout} milliseconds at most, until all that was committed before the call is in Kafka.", 0, drain},
+    {0},
+};
