@@ -2,8 +2,8 @@
 #include "procedures/procedure.h"
 
 static const weir_procedure *const tables[] = {
-    weir_publish_procedures, weir_consume_procedures,       weir_status_procedures,
-    weir_source_procedures,  weir_configuration_procedures,
+    weir_publish_procedures, weir_consume_procedures, weir_status_procedures,
+    weir_source_procedures,  weir_sink_procedures,    weir_configuration_procedures,
 };
 
 /* NULL past the last. */
@@ -66,6 +66,9 @@ bool weir_catalogue_call(weir_database *database, weir_transaction *transaction,
     result->stream = NULL;
     if (!procedure)
         return weir_fail(err, WEIR_EFATAL, "there is no procedure %zu", index);
+    /* Those may wait for a sink to stop, which would be waiting for them. */
+    if ((procedure->flags & WEIR_FOR_ADMINS) && weir_in_sink_writer())
+        return weir_fail(err, WEIR_EFATAL, "a sink's template may not call %s", procedure->name);
     if (!weir_database_enter(database, err))
         return false;
     weir_call call = {database, weir_database_configuration(database), transaction, .result = result, .err = err};

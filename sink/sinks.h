@@ -1,19 +1,22 @@
-/* All the sinks of one database. Every function is safe from any thread, and none waits for a broker. */
+/* All the sinks of one database. Every function is safe from any thread, and none waits for a broker unless it says
+ * so. */
 #ifndef WEIR_SINKS_H
 #define WEIR_SINKS_H
 
-#include "core/flow.h"
-#include "core/kafka_options.h"
-#include "core/log.h"
+#include "sink/places.h"
 
 /* What the sinks are asked to do. */
-typedef struct weir_sink_plans weir_sink_plans;
+typedef struct weir_sink_plans {
+    weir_descriptions all;
+} weir_sink_plans;
 
 /* The result lives in the arena, and borrows from the settings and the options. NULL on failure. */
-const weir_sink_plans *weir_sink_plans_read(weir_settings *settings, const weir_kafka_options *options,
-                                            const char *database, weir_arena *arena, weir_error *err);
+weir_sink_plans *weir_sink_plans_read(weir_settings *settings, const weir_kafka_options *options, const char *database,
+                                      weir_arena *arena, weir_error *err);
 /* Fails if Neo4j finds a template wrong for good. */
 bool weir_sink_plans_check(const weir_sink_plans *plans, const weir_graph *graph, weir_error *err);
+/* Whether any sink is to run, which takes WEIR_CAPTURE_METADATA at least. */
+bool weir_sink_plans_any(const weir_sink_plans *plans);
 /* Whether a sink commits its offsets to that consumer group. */
 bool weir_sink_plans_use_group(const weir_sink_plans *plans, weir_text group);
 
@@ -30,5 +33,29 @@ bool weir_sinks_adopt(weir_sinks *sinks, const weir_sink_plans *plans, weir_erro
 /* Called about once a second. Stores progress, and gives the position after which the log must be kept, if any. */
 bool weir_sinks_hold(weir_sinks *sinks, weir_log_position *position);
 bool weir_sinks_report(weir_sinks *sinks, weir_arena *arena, weir_flow_rows *rows, weir_error *err);
+
+/* Whether the calling thread is one of those that apply records. */
+bool weir_in_sink_writer(void);
+
+/* Below, a name is a sink's, a topic's that only one sink reads, or a connector's, which may end in "/" to say so.
+ * An absent name stands for all the sinks of streams.conf. */
+
+/* A pause outlasts a restart of the server, and a stop does not. */
+typedef enum { WEIR_START, WEIR_STOP, WEIR_RESTART, WEIR_PAUSE, WEIR_RESUME } weir_sink_order;
+
+bool weir_sinks_order(weir_sinks *sinks, weir_text name, weir_sink_order order, weir_error *err);
+/* Both take the name of one sink, and may wait some seconds for the broker. */
+bool weir_sinks_skip(weir_sinks *sinks, weir_text name, weir_error *err);
+bool weir_sinks_seek(weir_sinks *sinks, weir_text name, const weir_destination *destination, weir_error *err);
+
+typedef struct {
+    weir_description description;
+    weir_flow_row status;
+} weir_sink_view;
+
+typedef WEIR_VECTOR(weir_sink_view) weir_sink_views;
+
+/* Appends a copy of each sink of that name, if there are any. */
+bool weir_sinks_view(weir_sinks *sinks, weir_text name, weir_arena *arena, weir_sink_views *views, weir_error *err);
 
 #endif

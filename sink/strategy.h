@@ -76,11 +76,12 @@ bool weir_work_same_transaction(const weir_work *a, const weir_work *b);
 /* Applies batches. One thread makes it, uses it and frees it. */
 typedef struct weir_writer weir_writer;
 
-typedef struct {
+typedef struct weir_batch {
     const weir_strategy *strategy;
     const weir_work *const *items;
     size_t count;
-    weir_members metadata; /* for the transaction; each value is bytes */
+    weir_members metadata;          /* for the transaction; each value is bytes */
+    const struct weir_batch *rider; /* more items, of no template, for the same transaction; or NULL */
 } weir_batch;
 
 typedef struct {
@@ -94,6 +95,9 @@ weir_writer *weir_writer_new(const weir_graph *graph, weir_error *err);
 void weir_writer_free(weir_writer *writer);
 /* One transaction, with the result of applying the items one at a time. After a failure nothing has been applied. */
 bool weir_writer_apply(weir_writer *writer, const weir_batch *batch, weir_outcome *outcome, weir_error *err);
+/* Changes nothing. Where an item's node exists and has an integer in that property, stores it in `values`. */
+bool weir_writer_peek(weir_writer *writer, const weir_batch *batch, weir_text property, int64_t *values,
+                      weir_error *err);
 /* True if the batch may run beside others that pass this test, with no risk of duplicating what they merge. */
 bool weir_writer_may_share(weir_writer *writer, const weir_batch *batch);
 /* From any thread: ends the transaction under way, if there is one, and fails all later ones. */

@@ -127,11 +127,21 @@ static void note_scan(weir_writer *writer, const weir_shape *shape)
     (void)(ok && WEIR_PUSH(arena, writer->lacks, noted));
 }
 
+static bool run_steps(weir_draft *draft, const weir_batch *batch, size_t *unmatched)
+{
+    if (!batch->rider)
+        return weir_steps_run(draft, batch->items, batch->count, unmatched);
+    size_t count = batch->count + batch->rider->count;
+    const weir_work **items = (const weir_work **)weir_draft_allocate(draft, count, sizeof(weir_work *));
+    for (size_t i = 0; items && i < count; i++)
+        items[i] = i < batch->count ? batch->items[i] : batch->rider->items[i - batch->count];
+    return items && weir_steps_run(draft, items, count, unmatched);
+}
+
 static bool write_plan(weir_writer *writer, const weir_batch *batch, weir_outcome *outcome, weir_error *err)
 {
     weir_draft draft = draft_for(writer, err);
-    bool ok = weir_draft_start(&draft) && weir_steps_run(&draft, batch->items, batch->count, &outcome->unmatched) &&
-              weir_draft_send(&draft);
+    bool ok = weir_draft_start(&draft) && run_steps(&draft, batch, &outcome->unmatched) && weir_draft_send(&draft);
     outcome->suspect = ok ? -1 : draft.item;
     WEIR_EACH (shape, draft.shapes)
         if ((*shape)->scanned && (*shape)->labels.count > 0)
@@ -170,7 +180,9 @@ bool weir_writer_apply(weir_writer *writer, const weir_batch *batch, weir_outcom
         outcome->suspect = batch->count > 0 ? 0 : -1;
         return false;
     }
-    if (begin(writer, batch->metadata, !template, err) &&
+    /* A template's rider goes first, while the reply to the beginning is still at hand. */
+    if (begin(writer, batch->metadata, !template || batch->rider, err) &&
+        (!template || !batch->rider || write_plan(writer, batch->rider, &(weir_outcome){0}, err)) &&
         (template ? run_template : write_plan)(writer, batch, outcome, err) && commit(writer, outcome, err))
         return true;
     roll_back(writer);
@@ -178,6 +190,37 @@ bool weir_writer_apply(weir_writer *writer, const weir_batch *batch, weir_outcom
     if (outcome->suspect >= (ptrdiff_t)batch->count)
         outcome->suspect = -1;
     return false;
+}
+
+static bool peek(weir_draft *draft, const weir_batch *batch, weir_text property, int64_t *values)
+{
+    weir_lookup **lookups = (weir_lookup **)weir_draft_allocate(draft, batch->count, sizeof(weir_lookup *));
+    const weir_name *name = weir_draft_name(draft, property);
+    bool ok = lookups && name;
+    for (size_t i = 0; ok && i < batch->count; i++) {
+        lookups[i] = weir_lookup_want(draft, &batch->items[i]->step->selector, false, false);
+        ok = lookups[i];
+    }
+    ok = ok && weir_lookups_resolve(draft);
+    for (size_t i = 0; ok && i < batch->count; i++) {
+        weir_elements nodes = {0};
+        ok = weir_lookup_matches(draft, lookups[i], &nodes);
+        const weir_value *value = ok && nodes.count > 0 ? weir_draft_read(draft, nodes.items[0], name, false) : NULL;
+        ok = ok && (value || nodes.count == 0);
+        if (value && value->kind == WEIR_INTEGER)
+            values[i] = value->integer;
+    }
+    return ok;
+}
+
+bool weir_writer_peek(weir_writer *writer, const weir_batch *batch, weir_text property, int64_t *values,
+                      weir_error *err)
+{
+    weir_draft draft = draft_for(writer, err);
+    bool ok = begin(writer, (weir_members){0}, false, err) && peek(&draft, batch, property, values);
+    roll_back(writer);
+    discard(&draft);
+    return ok;
 }
 
 static bool merges_safely(const weir_step *step, const weir_constraints *constraints)

@@ -1,0 +1,155 @@
+/* The sinks that streams.conf describes. */
+#include "sink/sinks.h"
+
+static const struct {
+    const char *key;
+    weir_strategy_kind kind;
+} strategy_keys[] = {
+    {"streams.sink.topic.cypher.", WEIR_TEMPLATE},
+    {"streams.sink.topic.pattern.node.", WEIR_NODE_PATTERN},
+    {"streams.sink.topic.pattern.relationship.", WEIR_RELATIONSHIP_PATTERN},
+    {"streams.sink.topic.cud", WEIR_CUD},
+    {"streams.sink.topic.cdc.schema", WEIR_CDC_SCHEMA},
+    {"streams.sink.topic.cdc.sourceId", WEIR_CDC_SOURCE_ID},
+};
+
+#define ERRORS "streams.sink.errors."
+
+static bool read_error_policy(const weir_settings *settings, weir_error_policy *policy, weir_error *err)
+{
+    const weir_setting *queue = weir_settings_get(settings, ERRORS "deadletterqueue.topic.name");
+    int tolerance = 0;
+    if (!weir_settings_choice(settings, ERRORS "tolerance", (const char *const[]){"none", "all", NULL}, &tolerance,
+                              err))
+        return false;
+    policy->tolerate = tolerance == 1;
+    if (policy->tolerate && queue && queue->property->value.size > 0) {
+        policy->topic = queue->property->value;
+        if (!weir_topic_check_name(policy->topic, err))
+            return weir_setting_blame(queue, err);
+    }
+    weir_settings_text(settings, ERRORS "deadletterqueue.context.headers.prefix", &policy->header_prefix);
+    return weir_settings_boolean(settings, ERRORS "log.enable", &policy->log, err) &&
+           weir_settings_boolean(settings, ERRORS "log.include.messages", &policy->log_content, err) &&
+           weir_settings_boolean(settings, ERRORS "deadletterqueue.context.headers.enable", &policy->context_headers,
+                                 err) &&
+           weir_settings_integer(settings, ERRORS "deadletterqueue.topic.replication.factor", 1, INT16_MAX,
+                                 &policy->replication, err);
+}
+
+static bool read_model(const weir_settings *settings, weir_description *model, weir_error *err)
+{
+    int origin = WEIR_FROM_EARLIEST;
+    weir_settings_text(settings, "kafka.group.id", &model->group);
+    bool ok =
+        weir_settings_boolean(settings, "streams.sink.enabled", &model->enabled, err) &&
+        weir_settings_choice(settings, "kafka.auto.offset.reset", weir_start_point_words, &origin, err) &&
+        weir_settings_integer(settings, "kafka.max.poll.records", 1, WEIR_MAX_BATCH_SIZE, &model->batch_size, err) &&
+        weir_settings_integer(settings, "streams.sink.batch.size", 1, WEIR_MAX_BATCH_SIZE, &model->batch_size, err) &&
+        weir_settings_integer(settings, "streams.sink.batch.timeout", 0, WEIR_MAX_BATCH_TIMEOUT_MS,
+                              &model->batch_timeout_ms, err) &&
+        weir_settings_boolean(settings, "streams.sink.batch.parallelize", &model->parallel, err) &&
+        read_error_policy(settings, &model->errors, err);
+    model->origin = (weir_start_point)origin;
+    return ok;
+}
+
+static bool read_spec(const weir_settings *settings, weir_strategy_spec *spec, weir_error *err)
+{
+    if (spec->kind == WEIR_CDC_SOURCE_ID) {
+        weir_settings_text(settings, "streams.sink.topic.cdc.sourceId.labelName", &spec->label);
+        weir_settings_text(settings, "streams.sink.topic.cdc.sourceId.idName", &spec->id_name);
+    }
+    return spec->kind != WEIR_RELATIONSHIP_PATTERN ||
+           weir_settings_boolean(settings, "streams.sink.pattern.replace.end.properties", &spec->replace_end_properties,
+                                 err);
+}
+
+/* The plain key and the one that names the database give their topics together. */
+static bool read_topic_list(const weir_settings *settings, const char *key, weir_description sink, weir_arena *arena,
+                            weir_descriptions *all, weir_error *err)
+{
+    const weir_setting *last = NULL;
+    WEIR_EACH (setting, settings->all) {
+        if (strcmp(setting->name, key) != 0)
+            continue;
+        last = setting;
+        if (!weir_topics_parse(setting->property->value, ';', arena, &sink.topics, err))
+            return weir_setting_blame(setting, err);
+    }
+    return !last || weir_descriptions_add(all, &sink, arena, err) || weir_setting_blame(last, err);
+}
+
+/* As in the Streams plugin, a topic's plain key wins over one that names the database. */
+static bool is_overridden(const weir_settings *settings, const weir_setting *setting)
+{
+    WEIR_EACH (other, settings->all)
+        if (setting->for_this_database && !other->for_this_database && strcmp(other->name, setting->name) == 0 &&
+            weir_text_equal(other->subject, setting->subject))
+            return true;
+    return false;
+}
+
+static bool read_topic_texts(const weir_settings *settings, const char *key, const weir_description *model,
+                             weir_arena *arena, weir_descriptions *all, weir_error *err)
+{
+    WEIR_EACH (setting, settings->all) {
+        if (strcmp(setting->name, key) != 0 || is_overridden(settings, setting))
+            continue;
+        weir_description sink = *model;
+        sink.strategy.text = setting->property->value;
+        if (!WEIR_PUSH(arena, sink.topics, setting->subject))
+            return weir_fail_memory(err);
+        if (!weir_descriptions_add(all, &sink, arena, err))
+            return weir_setting_blame(setting, err);
+    }
+    return true;
+}
+
+weir_sink_plans *weir_sink_plans_read(weir_settings *settings, const weir_kafka_options *options, const char *database,
+                                      weir_arena *arena, weir_error *err)
+{
+    (void)database;
+    weir_sink_plans *plans = WEIR_NEW(arena, weir_sink_plans, 1);
+    weir_description model = weir_description_default();
+    model.options = *options;
+    bool ok = (plans || weir_fail_memory(err)) && read_model(settings, &model, err);
+    for (size_t i = 0; ok && i < WEIR_COUNT(strategy_keys); i++) {
+        const char *key = strategy_keys[i].key;
+        model.strategy = (weir_strategy_spec){.kind = strategy_keys[i].kind};
+        ok = read_spec(settings, &model.strategy, err) &&
+             (key[strlen(key) - 1] == '.' ? read_topic_texts(settings, key, &model, arena, &plans->all, err)
+                                          : read_topic_list(settings, key, model, arena, &plans->all, err));
+    }
+    return ok ? plans : NULL;
+}
+
+bool weir_sink_plans_check(const weir_sink_plans *plans, const weir_graph *graph, weir_error *err)
+{
+    weir_arena scratch = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < plans->all.count; i++) {
+        const weir_description *sink = &plans->all.items[i];
+        const weir_strategy *strategy = weir_strategy_new(&sink->strategy, &scratch, err);
+        ok = (strategy && (weir_strategy_check(strategy, graph, err) || err->code != WEIR_EDATA)) ||
+             weir_fail_in(err, "the template of topic %s", sink->topics.items[0].data);
+    }
+    weir_arena_free(&scratch);
+    return ok;
+}
+
+bool weir_sink_plans_any(const weir_sink_plans *plans)
+{
+    WEIR_EACH (sink, plans->all)
+        if (sink->enabled)
+            return true;
+    return false;
+}
+
+bool weir_sink_plans_use_group(const weir_sink_plans *plans, weir_text group)
+{
+    WEIR_EACH (sink, plans->all)
+        if (sink->enabled && weir_text_equal(sink->group, group))
+            return true;
+    return false;
+}
