@@ -110,8 +110,10 @@ final class TransactionLog {
 
     private ReadableLogChannel open(LogPosition position) throws IOException {
         try {
+            // A new database says that its log ends inside the first file's header.
+            LogPosition first = files.extractHeader(position.getLogVersion()).getStartPosition();
             // The ordinary reader has the kernel drop the file from its cache as it closes.
-            return files.getRawReader(position);
+            return files.getRawReader(position.getByteOffset() < first.getByteOffset() ? first : position);
         } catch (NoSuchFileException e) {
             throw new Port.Failure("Weir.Fatal", "log file " + position.getLogVersion() + " has been pruned");
         } catch (FileSystemException e) {
