@@ -23,12 +23,13 @@ def parser() -> argparse.ArgumentParser:
     commands.add_parser(
         "e2e", help="build and run the end-to-end tests; further arguments go to pytest", add_help=False
     )
+    commands.add_parser("bench", help="measure Weir beside its baselines; --help lists the options", add_help=False)
     return result
 
 
 def main() -> int:
     arguments, extra = parser().parse_known_args()
-    if extra and arguments.command != "e2e":
+    if extra and arguments.command not in ("e2e", "bench"):
         parser().error(f"unrecognized arguments: {' '.join(extra)}")
     tally = testing.Tally()
     match arguments.command:
@@ -39,6 +40,10 @@ def main() -> int:
             from devtools.demo import demo
 
             demo(arguments.repository.resolve())
+        case "bench":
+            from bench.run import bench
+
+            bench(extra)
         case "lint":
             lint.lint()
         case "format":

@@ -40,11 +40,11 @@ STORY = [
 MOVES = [
     "MERGE (a:Boat {k: $a}) SET a.v = $b",
     "MERGE (a:Boat {k: $a}) MERGE (b:Boat {k: $b}) CREATE (a)-[:TOWS {n: $a % 2}]->(b)",
-    "MERGE (a:Boat {k: $a}) MERGE (b:Boat {k: $a % 2}) CREATE (a)-[:TOWS {n: 0}]->(b)",
-    "MATCH (:Boat {k: $a})-[r:TOWS]-() WITH r LIMIT 1 SET r.n = $b % 2, r.wet = CASE WHEN $b > 5 THEN true END",
+    "MERGE (a:Boat {k: $a}) MERGE (b:Boat {k: 10 + $a % 2}) CREATE (a)-[:TOWS {n: 0}]->(b)",
+    "MATCH (:Boat {k: $a})-[r:TOWS]-() WITH r LIMIT 1 SET r.n = $b % 2, r.wet = CASE WHEN $b > 15 THEN true END",
     "MATCH (:Boat {k: $a})-[r:TOWS]-() WITH r LIMIT 1 DELETE r",
     "MATCH (a:Boat {k: $a}) OPTIONAL MATCH (b:Boat {k: $b}) SET a.k = -1 SET b.k = $a SET a.k = $b",
-    "MATCH (a:Boat {k: $a}) WHERE $b > 6 DETACH DELETE a",
+    "MATCH (a:Boat {k: $a}) WHERE $b > 17 DETACH DELETE a",
     "MATCH (a:Boat {k: $a}) SET a:Ferry REMOVE a:Wreck, a.v",
     "MATCH (a:Boat {k: $a}) SET a:Wreck REMOVE a:Ferry",
 ]
@@ -57,7 +57,7 @@ def live(neo4j, rng):
         for _ in range(40):
             with session.begin_transaction() as tx:
                 for _ in range(rng.randint(1, 6)):
-                    a, b = rng.sample(range(10), 2)
+                    a, b = rng.sample(range(10, 20), 2)
                     tx.run(rng.choice(MOVES), a=a, b=b).consume()
     neo4j.run("CREATE (:Boat {k: 'the last'})")
 
