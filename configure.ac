@@ -10,7 +10,7 @@ AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static])
 
-PKG_CHECK_MODULES([DEPENDENCIES], [rdkafka >= 2.0 jansson >= 2.14 libffi libxxhash >= 0.8 libcrypto])
+PKG_CHECK_MODULES([DEPENDENCIES], [rdkafka >= 2.0 jansson >= 2.14 libffi libxxhash >= 0.8 libcrypto >= 3.2 libcurl >= 7.85])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [],
                   [AC_MSG_WARN([Check is not installed, so "make check" will not build])])
 
