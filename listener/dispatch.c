@@ -55,9 +55,10 @@ static bool count_record(lane *turn, weir_text name, bool is_event)
     weir_topic *topic = reader_named(turn, name, &failed);
     if (!topic)
         return !failed;
-    if (topic->tally.events + topic->tally.messages == 0 && !WEIR_PUSH(&turn->dispatch->arena, turn->involved, topic))
+    if (topic->tally.records == 0 && !WEIR_PUSH(&turn->dispatch->arena, turn->involved, topic))
         return weir_fail_memory(turn->err);
-    ++*(is_event ? &topic->tally.events : &topic->tally.messages);
+    topic->tally.records++;
+    topic->tally.events += is_event;
     return true;
 }
 
@@ -68,7 +69,7 @@ static bool count_unit(lane *turn, size_t steps, weir_reader messages)
         if (!weir_recorder_select(&turn->dispatch->recorder, step, false, &routes, turn->err))
             return false;
         WEIR_EACH (route, routes)
-            if (!count_record(turn, (*route)->topic, true))
+            if (!count_record(turn, (*route)->topic, !turn->dispatch->recorder.tombstone))
                 return false;
     }
     for (weir_message message; weir_messages_next(&messages, &message);)
@@ -79,10 +80,9 @@ static bool count_unit(lane *turn, size_t steps, weir_reader messages)
 
 static void offer(lane *turn, weir_topic *topic, weir_record *record)
 {
-    int64_t total = topic->tally.events + topic->tally.messages;
     topic->tally.written++;
     topic->sequence = record->sequence = topic->sent.sequence + topic->tally.written;
-    record->last_of = topic->tally.written == total ? total : 0;
+    record->last_of = topic->tally.written == topic->tally.records ? topic->tally.records : 0;
     if (!weir_delivery_offer(turn->dispatch->delivery, topic, record))
         drop_out(turn, topic);
 }
@@ -105,8 +105,10 @@ static bool send_events(lane *turn, size_t steps, weir_record_id first)
             weir_record record = {.id = {first.epoch, first.transaction, (int64_t)step}};
             if (!topic || turn->stopped)
                 continue;
-            if (!weir_recorder_write(recorder, *route, topic->tally.written, topic->tally.events, &record, turn->err))
+            if (!weir_recorder_write(recorder, *route, topic->tally.events_written, topic->tally.events, &record,
+                                     turn->err))
                 return false;
+            topic->tally.events_written += !recorder->tombstone;
             offer(turn, topic, &record);
         }
     }

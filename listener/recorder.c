@@ -226,6 +226,7 @@ bool weir_recorder_select(weir_recorder *recorder, size_t step, bool to_write, w
                           to_write || vacates ? WEIR_READ_ALL : WEIR_READ_LABELS, change) ||
         (vacates && change->is_relationship && !read_ends(recorder, false, err)))
         return false;
+    recorder->tombstone = recorder->routes->compact && (vacates || change->operation == WEIR_DELETED);
     if (!weir_routes_match(recorder->routes, change, in.arena, &matches))
         return weir_fail_memory(err);
     *routes = (weir_route_list){.items = matches.items};
@@ -250,8 +251,7 @@ bool weir_recorder_write(weir_recorder *recorder, const weir_route *route, int64
     event.index = index;
     event.count = count;
     bool compact = recorder->routes->compact;
-    bool tombstone =
-        compact && (recorder->steps.items[recorder->step].vacates || event.change.operation == WEIR_DELETED);
+    bool tombstone = recorder->tombstone;
     clear_buffers(recorder);
     (tombstone ? weir_event_put_deletion : weir_event_put)(&recorder->value, &event);
     if (compact) {

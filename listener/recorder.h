@@ -25,6 +25,7 @@ typedef struct {
     size_t step;
     weir_change change, ends[2];
     bool has_ends;
+    bool tombstone; /* its records have no value, and do not count as events */
     weir_arena step_arena;
     weir_buffer key, value, headers;
 } weir_recorder;

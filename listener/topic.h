@@ -89,7 +89,7 @@ typedef struct weir_topic {
     bool reading;
     int64_t sequence;
     struct {
-        int64_t events, messages, written;
+        int64_t records, written, events, events_written;
     } tally;
 } weir_topic;
 
