@@ -5,6 +5,7 @@
 /* A name that ends in a dot is followed by a topic, or by a Kafka client's property. */
 static const char *const known_keys[] = {
     "streams.procedures.enabled",
+    "streams.function.",
     "streams.source.enabled",
     "streams.source.topic.nodes.",
     "streams.source.topic.relationships.",

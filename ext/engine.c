@@ -8,18 +8,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#pragma weak weir_database_start
-#pragma weak weir_database_stop
-#pragma weak weir_database_free
-#pragma weak weir_database_admit
-#pragma weak weir_database_committed
-#pragma weak weir_catalogue_call
-#pragma weak weir_stream_next
-#pragma weak weir_stream_close
-#pragma weak weir_transaction_new
-#pragma weak weir_transaction_messages
-#pragma weak weir_transaction_end
-
 typedef struct {
     weir_graph graph; /* whose context is a global reference to the Port */
     weir_database *database;

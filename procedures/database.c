@@ -66,6 +66,7 @@ weir_database *weir_database_start(const weir_graph *graph, const weir_folders *
     database->watching = true;
     weir_monitor_init(&database->lock);
     weir_monitor_init(&database->changing);
+    weir_functions_init(&database->functions);
     if (weir_database_load_settings(database, err) &&
         weir_thread_start(&database->upkeep, "weir-upkeep", keep_up, database, err))
         return database;
@@ -91,6 +92,7 @@ void weir_database_stop(weir_database *database)
 void weir_database_free(weir_database *database)
 {
     weir_source_free(database->source);
+    weir_functions_release(&database->functions);
     weir_arena_free(&database->watched_arena);
     free(database);
 }

@@ -6,6 +6,7 @@
 #include "listener/source.h"
 #include "procedures/configuration.h"
 #include "procedures/database.h"
+#include "procedures/functions.h"
 
 struct weir_database {
     const weir_graph *graph;
@@ -17,6 +18,7 @@ struct weir_database {
     /* Both are NULL until there are settings or stored state, and then stay. */
     weir_source *_Atomic source;
     weir_sinks *_Atomic sinks;
+    weir_functions functions;
 
     weir_monitor lock; /* guards the next group, and is never held for long */
     weir_configuration *configuration;

@@ -1,6 +1,7 @@
 #include "procedures/http.h"
 
 #include "core/json.h"
+#include "procedures/database_parts.h"
 
 #define JSON "application/json"
 
@@ -152,7 +153,11 @@ static bool answer(const http_request *request, weir_http_call *call, weir_error
     if (!route)
         return path_exists ? refuse(call, 405, "HTTP 405 Method Not Allowed", err)
                            : refuse(call, 404, "HTTP 404 Not Found", err);
-    return read_body(request, call, err) && route->handle(call, err) && weir_buffer_check(&call->out, err);
+    if (!read_body(request, call, err) || !weir_database_enter(call->database, err))
+        return false;
+    bool ok = route->handle(call, err);
+    weir_database_leave(call->database);
+    return ok && weir_buffer_check(&call->out, err);
 }
 
 static void put_failure(weir_http_call *call, const weir_error *err)

@@ -17,11 +17,11 @@ typedef enum {
 void weir_http_serve(weir_database *database, weir_text request, weir_buffer *response);
 
 typedef struct {
-    weir_database *database;
-    weir_arena *arena;  /* lasts for the request */
-    weir_text parts[2]; /* what the route's stars stand for: decoded, UTF-8, and ending with a NUL */
-    weir_text query;    /* see weir_http_next_parameter */
-    weir_value body;    /* the request's JSON, or null if it has no body */
+    weir_database *database; /* which the router has entered */
+    weir_arena *arena;       /* lasts for the request */
+    weir_text parts[2];      /* what the route's stars stand for: decoded, UTF-8, and ending with a NUL */
+    weir_text query;         /* see weir_http_next_parameter */
+    weir_value body;         /* the request's JSON, or null if it has no body */
 
     int status;               /* 200 unless the handler says otherwise */
     const char *content_type; /* JSON unless the handler says otherwise */

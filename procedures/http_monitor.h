@@ -4,6 +4,6 @@
 
 #include "procedures/http.h"
 
-weir_http_handler weir_http_page;
+weir_http_handler weir_http_page, weir_http_status, weir_http_metrics;
 
 #endif

@@ -79,6 +79,9 @@ static bool put_in_force(weir_database *database, weir_configuration *configurat
     WEIR_EACH (warning, configuration->settings.warnings)
         if (!was_warned_of(earlier, *warning))
             weir_report(database->graph, WEIR_WARNING, "%s", warning->data);
+    if (!weir_functions_adopt(&database->functions, database->graph, &configuration->properties,
+                              weir_path_parent(database->settings_file.text).text, err))
+        return false;
     bool has_flows = database->source || configuration->fault.code || configuration->settings.all.count > 0 ||
                      configuration->settings.unknown_source_key;
     if (has_flows && (!open_flows(database, err) || !weir_source_adopt(database->source, &configuration->source, err)))

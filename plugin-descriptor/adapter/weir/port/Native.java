@@ -52,5 +52,10 @@ final class Native {
 
     static native byte[] describeProcedures();
 
+    static native byte[] callFunction(long function, byte[] arguments, int size);
+
+    /** For a result that is a number or a boolean, which then needs no array. */
+    static native long callFunctionForBits(long function, byte[] arguments, int size);
+
     static native void append(long buffer, byte[] bytes, int offset, int size);
 }

@@ -3,6 +3,7 @@ package weir.port;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import org.neo4j.common.DependencyResolver;
 import org.neo4j.graphdb.QueryExecutionException;
 import org.neo4j.kernel.api.exceptions.Status;
 import org.neo4j.kernel.database.Database;
@@ -23,6 +24,7 @@ final class Port {
         TOKEN,
         CONSTRAINTS,
         READ_KEYS,
+        SET_FUNCTION,
         EXPLAIN,
         TERMINATE,
         BEGIN,
@@ -60,6 +62,7 @@ final class Port {
     private static final Request[] REQUESTS = Request.values();
     private static final int MAX_CAUSES = 20;
 
+    private final DependencyResolver dependencies;
     private final Log log;
     private final Capture capture;
     private final Store store;
@@ -67,6 +70,7 @@ final class Port {
     private final Writers writers;
 
     Port(Database database, Log log, Capture capture) {
+        dependencies = database.getDependencyResolver();
         this.log = log;
         this.capture = capture;
         store = new Store(database);
@@ -98,6 +102,7 @@ final class Port {
         case TOKEN -> store.token(in.get(), in.getInt(), out);
         case CONSTRAINTS -> store.constraints(out);
         case READ_KEYS -> store.readKeys(in, out);
+        case SET_FUNCTION -> NativeFunction.set(dependencies, in);
         default -> writers.answer(request, in, out);
         }
     }

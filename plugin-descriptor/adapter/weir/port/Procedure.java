@@ -25,10 +25,9 @@ final class Procedure implements CallableProcedure {
     /** The transaction in which this thread is calling a procedure. */
     static final ThreadLocal<KernelTransaction> CALLER = new ThreadLocal<>();
 
-    static final Map<String, Neo4jTypes.AnyType> TYPES = Map.of("ANY", Neo4jTypes.NTAny, "STRING", Neo4jTypes.NTString,
-            "INTEGER", Neo4jTypes.NTInteger, "BOOLEAN", Neo4jTypes.NTBoolean, "MAP", Neo4jTypes.NTMap, "NODE",
-            Neo4jTypes.NTNode, "STRINGS", Neo4jTypes.NTList(Neo4jTypes.NTString));
-
+    private static final Map<String, Neo4jTypes.AnyType> TYPES = Map.of("ANY", Neo4jTypes.NTAny, "STRING",
+            Neo4jTypes.NTString, "INTEGER", Neo4jTypes.NTInteger, "FLOAT", Neo4jTypes.NTFloat, "BOOLEAN",
+            Neo4jTypes.NTBoolean, "MAP", Neo4jTypes.NTMap, "NODE", Neo4jTypes.NTNode);
     private static final int FOR_ADMINS = 1, NEEDS_TRANSACTION = 2;
 
     private final int index;
@@ -61,13 +60,19 @@ final class Procedure implements CallableProcedure {
             if (field[1].endsWith("?")) {
                 builder.in(field[0], Neo4jTypes.NTMap, DefaultParameterValue.ntMap(Map.of()));
             } else {
-                builder.in(field[0], TYPES.get(field[1]));
+                builder.in(field[0], typeOf(field[1]));
             }
         }
         for (String[] field : fields(outputs)) {
-            builder.out(field[0], TYPES.get(field[1]));
+            builder.out(field[0], typeOf(field[1]));
         }
         return fields(outputs).isEmpty() ? builder.out(ProcedureSignature.VOID) : builder;
+    }
+
+    /** A plural is a list. */
+    static Neo4jTypes.AnyType typeOf(String name) {
+        return name.endsWith("S") ? Neo4jTypes.NTList(TYPES.get(name.substring(0, name.length() - 1)))
+                                  : TYPES.get(name);
     }
 
     static List<String[]> fields(String list) {

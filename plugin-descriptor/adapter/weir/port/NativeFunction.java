@@ -1,0 +1,91 @@
+package weir.port;
+
+import java.nio.ByteBuffer;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.neo4j.common.DependencyResolver;
+import org.neo4j.internal.kernel.api.exceptions.ProcedureException;
+import org.neo4j.internal.kernel.api.procs.DescribedSignature;
+import org.neo4j.internal.kernel.api.procs.Neo4jTypes;
+import org.neo4j.internal.kernel.api.procs.UserFunctionSignature;
+import org.neo4j.kernel.api.QueryLanguage;
+import org.neo4j.kernel.api.procedure.CallableUserFunction;
+import org.neo4j.kernel.api.procedure.Context;
+import org.neo4j.kernel.api.procedure.GlobalProcedures;
+import org.neo4j.kernel.api.procedure.ProcedureView;
+import org.neo4j.kernel.impl.query.FunctionInformation;
+import org.neo4j.kernel.impl.query.QueryExecutionEngine;
+import org.neo4j.values.AnyValue;
+import org.neo4j.values.storable.Values;
+
+/** A weir_function, as Cypher sees it. */
+record NativeFunction(UserFunctionSignature signature, long handle) implements CallableUserFunction {
+    private static final Set<String> OURS = ConcurrentHashMap.newKeySet();
+
+    /** The request is that of procedures/functions.c. */
+    static void set(DependencyResolver dependencies, ByteBuffer in) throws ProcedureException {
+        GlobalProcedures registry = dependencies.resolveDependency(GlobalProcedures.class);
+        QueryExecutionEngine cypher = dependencies.resolveDependency(QueryExecutionEngine.class);
+        String name = Wire.getString(in);
+        long handle = in.getLong();
+        if (OURS.remove(name)) {
+            registry.unregister(Procedure.nameOf(name));
+        }
+        try {
+            if (handle != 0) {
+                // Neo4j would let one of ours hide some of its own, and removes a procedure with its namesake.
+                if (namesInUse(registry.getCurrentView(), cypher).anyMatch(name::equalsIgnoreCase)) {
+                    throw new IllegalArgumentException("the name " + name + " is already taken");
+                }
+                registry.register(new NativeFunction(signatureOf(name, in), handle));
+                OURS.add(name);
+            }
+        } finally {
+            cypher.clearQueryCaches();
+        }
+    }
+
+    private static Stream<String> namesInUse(ProcedureView view, QueryExecutionEngine cypher) {
+        Stream<DescribedSignature> registered =
+                Stream.of(QueryLanguage.values())
+                        .flatMap(language
+                                -> Stream
+                                        .of(view.getAllProcedures(language),
+                                                view.getAllNonAggregatingFunctions(language),
+                                                view.getAllAggregatingFunctions(language))
+                                        .flatMap(each -> each));
+        return Stream.concat(registered.map(each -> each.name().toString()),
+                cypher.getProvidedLanguageFunctions().stream().map(FunctionInformation::getFunctionName));
+    }
+
+    private static UserFunctionSignature signatureOf(String name, ByteBuffer in) {
+        var builder = UserFunctionSignature.functionSignature(Procedure.nameOf(name)).description(Wire.getString(in));
+        for (String[] field : Procedure.fields(Wire.getString(in))) {
+            builder.in(field[0], Procedure.typeOf(field[1]));
+        }
+        return builder.out(Procedure.typeOf(Wire.getString(in))).threadSafe().build();
+    }
+
+    @Override
+    public AnyValue apply(Context context, AnyValue[] arguments) throws ProcedureException {
+        try (Wire in = Wire.borrow().withEntities(context.valueMapper())) {
+            for (AnyValue argument : arguments) {
+                if (argument == Values.NO_VALUE) {
+                    return argument;
+                }
+                in.putValue(argument);
+            }
+            Neo4jTypes.AnyType type = signature.outputType();
+            if (type != Neo4jTypes.NTFloat && type != Neo4jTypes.NTInteger && type != Neo4jTypes.NTBoolean) {
+                return Wire.getValue(Wire.reading(Native.callFunction(handle, in.array(), in.size())));
+            }
+            long bits = Native.callFunctionForBits(handle, in.array(), in.size());
+            return type == Neo4jTypes.NTFloat      ? Values.doubleValue(Double.longBitsToDouble(bits))
+                    : type == Neo4jTypes.NTInteger ? Values.longValue(bits)
+                                                   : Values.booleanValue(bits != 0);
+        } catch (Native.Failure | IllegalArgumentException failure) {
+            throw new Errors.CallFailed(signature.name(), failure);
+        }
+    }
+}
