@@ -4,10 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from bench import bolt_loader, workloads
-from bench.rig import PATIENCE, Rig, configured, flows, settle
+from bench.rig import Rig, configured, flows, settle, wait_for_count
 from bench.workloads import Workload
 from devtools.servers import Neo4j
-from devtools.waiting import wait_until
 
 Result = dict[str, Any]
 
@@ -27,12 +26,12 @@ def sink_settings(rig: Rig, topic: str, strategy: Mapping[str, str]) -> dict[str
 def _weir_drain(rig: Rig, topic: str, workload: Workload, settings: Mapping[str, str]) -> Iterator[None]:
     """The sink's start is timed too."""
 
-    def is_done() -> bool:
-        return sum(row["records"] + row["errors"] for row in flows(rig.weir, "sink")) >= len(workload.records)
+    def done() -> int:
+        return sum(row["records"] + row["errors"] for row in flows(rig.weir, "sink"))
 
     yield
     with configured(rig.weir, sink_settings(rig, topic, workload.strategy) | dict(settings)):
-        wait_until(is_done, PATIENCE, f"the sink to drain {workload.name}")
+        wait_for_count(done, len(workload.records), workload.name)
         yield
 
 

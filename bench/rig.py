@@ -113,6 +113,16 @@ def flows(neo4j: Neo4j, kind: str) -> list[dict[str, Any]]:
     return rows
 
 
+def wait_for_count(count: Callable[[], int], total: int, what: str) -> None:
+    """Asks seldom while the end is far, since asking takes CPU from what is measured."""
+    began = time.monotonic()
+    while (done := count()) < total:
+        elapsed = time.monotonic() - began
+        expect(elapsed < PATIENCE, f"{what} got to {done} of {total} in {PATIENCE} s")
+        left = elapsed * (total - done) / done if done else elapsed
+        time.sleep(min(max(left / 3, 0.02), 0.5))
+
+
 def expect(condition: bool, complaint: str) -> None:
     if not condition:
         raise Failure(complaint)
