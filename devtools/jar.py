@@ -27,6 +27,9 @@ def write(library: Path, loader: Path, adapters: dict[str, Path]) -> None:
 
     def assemble(folder: Path) -> None:
         with ZipFile(shutil.copyfile(base, folder / JAR.name), "a") as archive:
+            # Jersey finds the HTTP mount's package by its folder's entry.
+            for package in sorted({str(file.parent.relative_to(loader)) for file in files_under(loader)}):
+                _add(archive, f"{package}/", b"")
             for name, file in (entries | {f"{NATIVE}/{library.name}": native.relocate(library, folder)}).items():
                 _add(archive, name, file.read_bytes())
 
@@ -62,5 +65,5 @@ def _third_party_archive(library: Path) -> Path:
 def _add(archive: ZipFile, name: str, content: bytes) -> None:
     """With ZipInfo's fixed date, the same sources give the same jar."""
     entry = ZipInfo(name)
-    entry.external_attr = 0o644 << 16
+    entry.external_attr = (0o40755 if entry.is_dir() else 0o644) << 16
     archive.writestr(entry, content, ZIP_DEFLATED)
