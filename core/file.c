@@ -1,5 +1,7 @@
 #include "core/file.h"
 
+#include "core/map.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -72,6 +74,14 @@ static bool read_open_file(int file, const char *path, size_t limit, weir_buffer
         return weir_fail(err, WEIR_EDATA, "%s is larger than the limit of %zu bytes", path, limit);
     char *room = weir_buffer_extend(content, (size_t)status.st_size);
     return room ? weir_file_read_at(file, 0, room, (size_t)status.st_size, path, err) : weir_fail_memory(err);
+}
+
+uint64_t weir_file_fingerprint(const char *path, uint64_t sum)
+{
+    struct stat file = {0};
+    stat(path, &file);
+    int64_t facts[] = {(int64_t)sum, (int64_t)file.st_ino, file.st_size, file.st_ctim.tv_sec, file.st_ctim.tv_nsec};
+    return weir_checksum(WEIR_BYTES_OF(facts));
 }
 
 bool weir_file_read(const char *path, size_t limit, weir_buffer *content, weir_error *err)

@@ -16,6 +16,8 @@ weir_path weir_path_join(const char *directory, const char *name);
 weir_path weir_path_parent(const char *path);
 
 bool weir_file_exists(const char *path);
+/* Mixes into `sum` what changes whenever the file does. */
+uint64_t weir_file_fingerprint(const char *path, uint64_t sum);
 /* Appends the file to `content`. Refuses one above `limit` bytes, and anything but a regular file. */
 bool weir_file_read(const char *path, size_t limit, weir_buffer *content, weir_error *err);
 /* After a crash the file holds either its old content or the new. A new file is for its owner alone. */

@@ -73,6 +73,25 @@ static const struct {
     {"ssl.truststore.location", "export the certificates as PEM and name that file in kafka.ssl.ca.location"},
 };
 
+/* None of these can name a file, code or an address, or take much memory. */
+static const char *const tunings[] = {
+    "fetch.min.bytes", "fetch.max.wait.ms", "fetch.wait.max.ms", "fetch.max.bytes", "max.partition.fetch.bytes",
+    "isolation.level", "client.id",         "client.rack",       "check.crcs",      NULL};
+static const char *const log_ins[] = {"security.protocol",
+                                      "sasl.mechanism",
+                                      "sasl.username",
+                                      "sasl.password",
+                                      "sasl.jaas.config",
+                                      "ssl.ca.pem",
+                                      "ssl.truststore.certificates",
+                                      "ssl.endpoint.identification.algorithm",
+                                      NULL};
+
+bool weir_kafka_option_is_harmless(weir_text name, bool own_broker)
+{
+    return weir_text_choice(name, tunings) >= 0 || (own_broker && weir_text_choice(name, log_ins) >= 0);
+}
+
 static bool names(weir_text name, const char *pattern)
 {
     return weir_text_take_prefix(&name, pattern) && (name.size == 0 || pattern[strlen(pattern) - 1] == '.');

@@ -13,6 +13,9 @@ typedef WEIR_VECTOR(weir_kafka_option) weir_kafka_options;
 /* Adds what the Java client's property `name` means here. `ignored` is set to the reason if that is nothing. */
 bool weir_kafka_options_add(weir_kafka_options *options, weir_text name, weir_text value, weir_arena *arena,
                             const char **ignored, weir_error *err);
+/* Whether the caller of a procedure may set it. `own_broker` means a client that inherits none of the server's options.
+ */
+bool weir_kafka_option_is_harmless(weir_text name, bool own_broker);
 /* Adds every kafka.* setting that is meant for the clients, and a warning for each that has no effect. */
 bool weir_kafka_options_read(weir_settings *settings, weir_arena *arena, weir_kafka_options *options, weir_error *err);
 bool weir_kafka_options_copy(const weir_kafka_options *from, weir_arena *arena, weir_kafka_options *to,

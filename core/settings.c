@@ -35,6 +35,12 @@ static const char *const known_keys[] = {
     "streams.sink.errors.deadletterqueue.topic.replication.factor",
     "streams.sink.errors.deadletterqueue.context.headers.enable",
     "streams.sink.errors.deadletterqueue.context.headers.prefix",
+    "key.converter",
+    "key.converter.",
+    "value.converter",
+    "value.converter.",
+    "header.converter",
+    "header.converter.",
     "kafka.group.id",
     "kafka.auto.offset.reset",
     "kafka.enable.auto.commit",
@@ -101,12 +107,12 @@ static bool recognise(weir_text key, weir_setting *setting)
     return false;
 }
 
-static const char *nearest_key(weir_text key)
+const char *weir_nearest_key(weir_text key, const char *const *keys, size_t count)
 {
-    const char *nearest = known_keys[0];
+    const char *nearest = keys[0];
     size_t least = SIZE_MAX;
-    for (size_t i = 0; i < WEIR_COUNT(known_keys); i++) {
-        weir_text name = weir_text_of(known_keys[i]);
+    for (size_t i = 0; i < count; i++) {
+        weir_text name = weir_text_of(keys[i]);
         weir_text compared = {key.data, takes_subject(name.data) ? WEIR_MIN(key.size, name.size) : key.size};
         /* Relative to the length, or the short "kafka." would be near to everything. */
         size_t distance = 1000 * weir_text_distance(compared, name) / name.size;
@@ -135,7 +141,7 @@ static bool resolve(const weir_property *property, const char *database, weir_ar
         warning =
             weir_arena_printf(arena, "%s: %s is not needed and has no effect", property->origin, property->key.data);
     } else {
-        const char *nearest = nearest_key(key);
+        const char *nearest = weir_nearest_key(key, known_keys, WEIR_COUNT(known_keys));
         warning = weir_arena_printf(arena, "%s: %s is not a setting; the nearest is %s%s", property->origin,
                                     property->key.data, nearest, takes_subject(nearest) ? "<name>" : "");
         if (weir_text_take_prefix(&key, "streams.source.") || strstr(nearest, "streams.source.topic."))

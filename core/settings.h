@@ -33,6 +33,8 @@ bool weir_settings_choice(const weir_settings *settings, const char *name, const
                           weir_error *err);
 bool weir_setting_choice(const weir_setting *setting, const char *const *words, int *choice, weir_error *err);
 
+/* For a key that is not known. One of `keys` that ends in a dot may be followed by anything. */
+const char *weir_nearest_key(weir_text key, const char *const *keys, size_t count);
 /* Puts the setting's place and key before the error's message, and returns false. */
 bool weir_setting_blame(const weir_setting *setting, weir_error *err);
 /* True if the key's value must stay out of logs and results. */

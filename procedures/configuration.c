@@ -47,6 +47,76 @@ void weir_configuration_spoil(weir_configuration *configuration, const weir_erro
     configuration->sinks = NULL;
 }
 
+static bool describe(const weir_configuration *configuration, const weir_connector *connector, const char *database,
+                     weir_arena *arena, weir_descriptions *sinks, weir_texts *warnings, weir_error *err)
+{
+    weir_worker worker = {&configuration->settings, &configuration->options, database};
+    return configuration->fault.code
+               ? weir_fail(err, WEIR_EFATAL, "streams.conf must be mended first: %s", configuration->fault.message)
+               : weir_connector_describe(connector, &worker, arena, sinks, warnings, err);
+}
+
+static bool copy_text(weir_text *text, weir_arena *arena)
+{
+    return !text->data || (*text = weir_arena_copy(arena, *text)).data;
+}
+
+static bool add_connector(weir_configuration *configuration, const weir_connector_entry *given, const char *database)
+{
+    weir_arena *arena = &configuration->arena;
+    weir_connector_entry entry = {.connector = {.name = given->connector.name, .file = given->connector.file},
+                                  .unreadable = given->unreadable,
+                                  .fault = given->unreadable ? given->fault : WEIR_NO_TEXT};
+    weir_connector *connector = &entry.connector;
+    weir_error err;
+    if (!copy_text(&connector->name, arena) || !copy_text(&connector->file, arena) ||
+        !weir_properties_merge(&given->connector.config, &(weir_properties){0}, arena, &connector->config, &err))
+        return false;
+    const weir_connector_entry *namesake = weir_connectors_find(&configuration->connectors, connector->name);
+    if (namesake)
+        weir_error_set(&err, WEIR_EDATA, "%.*s already has a connector of this name",
+                       WEIR_ALL(namesake->connector.file));
+    if (!entry.unreadable &&
+        (namesake || !describe(configuration, connector, database, arena,
+                               configuration->sinks ? &configuration->sinks->all : NULL, &entry.warnings, &err)))
+        entry.fault = weir_text_of(err.message);
+    bool ok = copy_text(&entry.fault, arena) && WEIR_PUSH(arena, configuration->connectors, entry) &&
+              (!entry.fault.data || WEIR_PUSH(arena, configuration->settings.warnings, entry.fault));
+    WEIR_EACH (warning, entry.warnings)
+        ok = ok && WEIR_PUSH(arena, configuration->settings.warnings, *warning);
+    return ok;
+}
+
+bool weir_configuration_add_connectors(weir_configuration *configuration, const weir_connectors *connectors,
+                                       const char *database)
+{
+    WEIR_EACH (entry, *connectors)
+        if (!add_connector(configuration, entry, database))
+            return false;
+    return true;
+}
+
+bool weir_configuration_try(const weir_configuration *configuration, const weir_connector *connector,
+                            const weir_graph *graph, weir_error *err)
+{
+    weir_arena arena = {0};
+    weir_descriptions sinks = {0};
+    bool ok = true;
+    for (size_t i = 0; configuration->sinks && i < configuration->sinks->all.count; i++) {
+        const weir_description *sink = &configuration->sinks->all.items[i];
+        const weir_connector_entry *owner = weir_connectors_find(&configuration->connectors, sink->connector);
+        bool replaced = weir_text_equal(sink->connector, connector->name) ||
+                        (owner && connector->file.data && weir_text_equal(owner->connector.file, connector->file));
+        ok = ok && (replaced || WEIR_PUSH(&arena, sinks, *sink) || weir_fail_memory(err));
+    }
+    size_t others = sinks.count;
+    ok = ok && describe(configuration, connector, graph->database, &arena, &sinks, &(weir_texts){0}, err);
+    for (size_t i = others; ok && i < sinks.count; i++)
+        ok = weir_description_check(&sinks.items[i], graph, err);
+    weir_arena_free(&arena);
+    return ok;
+}
+
 weir_configuration *weir_configuration_retain(weir_configuration *configuration)
 {
     configuration->users++;

@@ -4,7 +4,7 @@
 
 #include "core/kafka_courier.h"
 #include "listener/source_plan.h"
-#include "sink/sinks.h"
+#include "procedures/connectors.h"
 
 typedef struct {
     weir_arena arena;
@@ -16,7 +16,8 @@ typedef struct {
     weir_settings settings;
     weir_kafka_options options;
     weir_source_plan source;
-    const weir_sink_plans *sinks;
+    weir_sink_plans *sinks;
+    weir_connectors connectors; /* kept even if there is a fault */
     bool procedures_enabled;
 
     pthread_rwlock_t courier_lock; /* held for reading while the courier is in use */
@@ -29,6 +30,12 @@ typedef struct {
 /* Copies the properties. Bad ones set `fault`, so NULL only means that memory is out. */
 weir_configuration *weir_configuration_new(const weir_properties *properties, const char *database, bool has_captured);
 void weir_configuration_spoil(weir_configuration *configuration, const weir_error *fault);
+/* Before it is shared. Copies them, and adds the sinks of those that are sound. False when memory is out. */
+bool weir_configuration_add_connectors(weir_configuration *configuration, const weir_connectors *connectors,
+                                       const char *database);
+/* Whether the connector would be sound here, in the place of any with its name or its file. */
+bool weir_configuration_try(const weir_configuration *configuration, const weir_connector *connector,
+                            const weir_graph *graph, weir_error *err);
 weir_configuration *weir_configuration_retain(weir_configuration *configuration);
 /* Accepts NULL. */
 void weir_configuration_release(weir_configuration *configuration);

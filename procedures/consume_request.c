@@ -20,20 +20,6 @@ static const char *const own_options[] = {"groupId",
                                           "partitions",
                                           NULL};
 
-/* None of these can name a file, code or an address, or take much memory. */
-static const char *const tunings[] = {
-    "fetch.min.bytes", "fetch.max.wait.ms", "fetch.wait.max.ms", "fetch.max.bytes", "max.partition.fetch.bytes",
-    "isolation.level", "client.id",         "client.rack",       "check.crcs",      NULL};
-static const char *const log_ins[] = {"security.protocol",
-                                      "sasl.mechanism",
-                                      "sasl.username",
-                                      "sasl.password",
-                                      "sasl.jaas.config",
-                                      "ssl.ca.pem",
-                                      "ssl.truststore.certificates",
-                                      "ssl.endpoint.identification.algorithm",
-                                      NULL};
-
 static const char *setting_of(const char *option)
 {
     return own_options[weir_text_choice(weir_text_of(option), own_options) + 1];
@@ -110,7 +96,7 @@ static bool add_override(weir_call *call, const weir_member *option, bool own_br
     weir_text value = weir_value_spelling(&option->value, &call->arena);
     weir_kafka_options trial = {0};
     const char *ignored = NULL;
-    bool allowed = weir_text_choice(name, tunings) >= 0 || (own_broker && weir_text_choice(name, log_ins) >= 0);
+    bool allowed = weir_kafka_option_is_harmless(name, own_broker);
     if (!(value.data || weir_fail_memory(call->err)) ||
         !weir_kafka_options_add(allowed ? options : &trial, name, value, arena, &ignored, call->err))
         return weir_fail_in(call->err, "the option %.*s", WEIR_SHOW(option->name));

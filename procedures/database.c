@@ -45,8 +45,10 @@ static void *keep_up(void *argument)
     weir_error last_failure = {0};
     for (unsigned turn = 0; !weir_monitor_sleep(&database->lock, &database->stopping, weir_now() + WATCH_INTERVAL_MS);
          turn++) {
-        if (database->watching)
+        if (database->watching) {
             weir_database_watch_settings(database);
+            weir_connectors_watch(database);
+        }
         if (turn % WATCHES_PER_HOLD == 0)
             prune_log(database, &last_failure);
     }

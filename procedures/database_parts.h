@@ -27,7 +27,8 @@ struct weir_database {
     weir_monitor changing; /* held throughout a change of settings, and guards the rest */
     weir_arena watched_arena;
     weir_texts watched;
-    uint64_t loaded_files, sighted_files; /* fingerprints of those */
+    uint64_t loaded_files, sighted_files;           /* fingerprints of those */
+    uint64_t loaded_connectors, sighted_connectors; /* and of the files in streams.d */
     atomic_bool watching;
 };
 
@@ -43,6 +44,9 @@ bool weir_database_load_settings(weir_database *database, weir_error *err);
 void weir_database_watch_settings(weir_database *database);
 /* Changes nothing unless the result is sound. */
 bool weir_database_change_settings(weir_database *database, const weir_properties *changes, bool save, weir_error *err);
+
+/* Needs `changing`. The configuration that was in force may be freed. */
+bool weir_database_change_connectors(weir_database *database, const weir_connectors *connectors, weir_error *err);
 
 /* The row of each flow. */
 bool weir_database_report(weir_database *database, weir_arena *arena, weir_flow_rows *rows, weir_error *err);

@@ -3,28 +3,32 @@
 #include "procedures/environment.h"
 #include "procedures/privileges.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 static uint64_t fingerprint(const weir_database *database)
 {
     uint64_t sum = 0;
-    WEIR_EACH (path, database->watched) {
-        struct stat file = {0};
-        stat(path->data, &file);
-        int64_t facts[] = {(int64_t)sum, (int64_t)file.st_ino, file.st_size, file.st_ctim.tv_sec, file.st_ctim.tv_nsec};
-        sum = weir_checksum(WEIR_BYTES_OF(facts));
-    }
+    WEIR_EACH (path, database->watched)
+        sum = weir_file_fingerprint(path->data, sum);
     return sum;
 }
 
-static weir_configuration *configuration_of(weir_database *database, const weir_properties *properties, weir_error *err)
+/* `unreadable`, if given, is why the properties are not all. */
+static weir_configuration *configuration_of(weir_database *database, const weir_properties *properties,
+                                            const weir_error *unreadable, const weir_connectors *connectors,
+                                            weir_error *err)
 {
     weir_configuration *configuration = weir_configuration_new(
         properties, database->graph->database, database->source && weir_source_has_captured(database->source));
-    if (!configuration)
-        (void)weir_fail_memory(err);
-    return configuration;
+    if (configuration && unreadable) {
+        configuration->unreadable = true;
+        weir_configuration_spoil(configuration, unreadable);
+    }
+    if (configuration && weir_configuration_add_connectors(configuration, connectors, database->graph->database))
+        return configuration;
+    weir_configuration_release(configuration);
+    (void)weir_fail_memory(err);
+    return NULL;
 }
 
 static weir_configuration *read_files(weir_database *database, weir_error *err)
@@ -48,12 +52,12 @@ static weir_configuration *read_files(weir_database *database, weir_error *err)
         database->loaded_files = fingerprint(database);
     ok = ok && weir_environment_read(environ, &arena, &variables, &fault) &&
          weir_properties_merge(&written, &variables, &arena, &all, &fault);
-    weir_configuration *configuration = configuration_of(database, &all, err);
+    weir_connectors connectors = database->configuration ? database->configuration->connectors : (weir_connectors){0};
+    weir_configuration *configuration =
+        database->configuration || weir_connectors_load(database, &arena, &connectors, err)
+            ? configuration_of(database, &all, ok ? NULL : &fault, &connectors, err)
+            : NULL;
     weir_arena_free(&arena);
-    if (configuration && !ok) {
-        configuration->unreadable = true;
-        weir_configuration_spoil(configuration, &fault);
-    }
     return configuration;
 }
 
@@ -83,7 +87,7 @@ static bool put_in_force(weir_database *database, weir_configuration *configurat
                               weir_path_parent(database->settings_file.text).text, err))
         return false;
     bool has_flows = database->source || configuration->fault.code || configuration->settings.all.count > 0 ||
-                     configuration->settings.unknown_source_key;
+                     configuration->connectors.count > 0 || configuration->settings.unknown_source_key;
     if (has_flows && (!open_flows(database, err) || !weir_source_adopt(database->source, &configuration->source, err)))
         return false;
     /* A sink's template may call a procedure as soon as it starts. */
@@ -94,10 +98,19 @@ static bool put_in_force(weir_database *database, weir_configuration *configurat
     return !has_flows || !configuration->sinks || weir_sinks_adopt(database->sinks, configuration->sinks, err);
 }
 
+static bool spares_connectors(const weir_configuration *present, const weir_configuration *changed, weir_error *err)
+{
+    for (size_t i = 0; i < changed->connectors.count; i++)
+        if (changed->connectors.items[i].fault.data && !present->connectors.items[i].fault.data)
+            return weir_fail(err, WEIR_EDATA, "%s", changed->connectors.items[i].fault.data);
+    return true;
+}
+
 static bool is_sound(const weir_database *database, const weir_configuration *configuration, weir_error *err)
 {
     *err = configuration->fault;
-    return !err->code && weir_sink_plans_check(configuration->sinks, database->graph, err);
+    return !err->code && spares_connectors(database->configuration, configuration, err) &&
+           weir_sink_plans_check(configuration->sinks, database->graph, err);
 }
 
 bool weir_database_load_settings(weir_database *database, weir_error *err)
@@ -181,11 +194,27 @@ bool weir_database_change_settings(weir_database *database, const weir_propertie
     weir_configuration *configuration =
         weir_changes_check(&present->properties, changes, err) &&
                 weir_properties_merge(&present->properties, changes, &arena, &merged, err)
-            ? configuration_of(database, &merged, err)
+            ? configuration_of(database, &merged, NULL, &present->connectors, err)
             : NULL;
     bool ok = configuration && is_sound(database, configuration, err) &&
               (!save || save_changes(database, changes, err)) && put_in_force(database, configuration, err);
     weir_configuration_release(configuration);
     weir_arena_free(&arena);
+    return ok;
+}
+
+bool weir_database_change_connectors(weir_database *database, const weir_connectors *connectors, weir_error *err)
+{
+    const weir_configuration *present = database->configuration;
+    weir_configuration *configuration =
+        configuration_of(database, &present->properties, present->fault.code ? &present->fault : NULL, connectors, err);
+    if (configuration)
+        configuration->unreadable = present->unreadable;
+    /* A secret's file may have gone since the settings were read. */
+    bool ok = configuration &&
+              (present->fault.code || !configuration->fault.code ||
+               weir_fail(err, WEIR_EFATAL, "%s", configuration->fault.message)) &&
+              put_in_force(database, configuration, err);
+    weir_configuration_release(configuration);
     return ok;
 }

@@ -44,12 +44,19 @@ static bool report_no_settings(const weir_database *database, weir_arena *arena,
            weir_fail_memory(err);
 }
 
+static bool report_connectors(weir_database *database, weir_arena *arena, weir_flow_rows *rows, weir_error *err)
+{
+    WEIR_LOCKED(&database->lock);
+    return weir_connectors_report(&database->configuration->connectors, arena, rows, err);
+}
+
 bool weir_database_report(weir_database *database, weir_arena *arena, weir_flow_rows *rows, weir_error *err)
 {
     return (database->source ? weir_source_report(database->source, arena, rows, err)
                              : report_no_settings(database, arena, rows, err)) &&
            (add_settings(database, arena, &rows->items[rows->count - 1]) || weir_fail_memory(err)) &&
            (!database->sinks || weir_sinks_report(database->sinks, arena, rows, err)) &&
+           report_connectors(database, arena, rows, err) &&
            weir_functions_report(&database->functions, arena, rows, err);
 }
 

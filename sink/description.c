@@ -1,5 +1,7 @@
 #include "sink/description.h"
 
+#include <stdio.h>
+
 /* Each has threads and connections of its own. */
 enum { MAX_SINKS = 256 };
 enum { MAX_GROUP_SIZE = 255 };
@@ -28,6 +30,39 @@ const char *weir_description_strategy_name(const weir_description *description)
         [WEIR_CDC_SOURCE_ID] = "CDC_SOURCE_ID",
     };
     return names[description->strategy.kind];
+}
+
+typedef struct {
+    char text[128];
+} key_name;
+
+static key_name join(const char *prefix, const char *name)
+{
+    key_name key;
+    snprintf(key.text, sizeof key.text, "%s%s", prefix, name);
+    return key;
+}
+
+bool weir_error_policy_read(const weir_settings *settings, const char *prefix, weir_error_policy *policy,
+                            weir_error *err)
+{
+    static const char *const tolerances[] = {"none", "all", NULL};
+    const weir_setting *queue = weir_settings_get(settings, join(prefix, "deadletterqueue.topic.name").text);
+    int tolerance = 0;
+    if (queue && queue->property->value.size > 0) {
+        policy->topic = queue->property->value;
+        if (!weir_topic_check_name(policy->topic, err))
+            return weir_setting_blame(queue, err);
+    }
+    bool ok = weir_settings_choice(settings, join(prefix, "tolerance").text, tolerances, &tolerance, err) &&
+              weir_settings_boolean(settings, join(prefix, "log.enable").text, &policy->log, err) &&
+              weir_settings_boolean(settings, join(prefix, "log.include.messages").text, &policy->log_content, err) &&
+              weir_settings_boolean(settings, join(prefix, "deadletterqueue.context.headers.enable").text,
+                                    &policy->context_headers, err) &&
+              weir_settings_integer(settings, join(prefix, "deadletterqueue.topic.replication.factor").text, -1,
+                                    INT16_MAX, &policy->replication, err);
+    policy->tolerate = tolerance == 1;
+    return ok;
 }
 
 bool weir_topics_parse(weir_text list, char separator, weir_arena *arena, weir_texts *topics, weir_error *err)
@@ -102,6 +137,15 @@ bool weir_descriptions_add(weir_descriptions *all, const weir_description *model
             return false;
     }
     return true;
+}
+
+bool weir_description_check(const weir_description *sink, const weir_graph *graph, weir_error *err)
+{
+    weir_arena scratch = {0};
+    const weir_strategy *strategy = weir_strategy_new(&sink->strategy, &scratch, err);
+    bool ok = strategy && (weir_strategy_check(strategy, graph, err) || err->code != WEIR_EDATA);
+    weir_arena_free(&scratch);
+    return ok || weir_fail_in(err, "the template of topic %s", sink->topics.items[0].data);
 }
 
 static void keep(weir_text *text, weir_arena *arena, weir_buffer *print)

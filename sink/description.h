@@ -41,9 +41,14 @@ typedef struct {
 typedef WEIR_VECTOR(weir_description) weir_descriptions;
 
 weir_description weir_description_default(void);
+/* Reads the keys that both front ends have, under their prefix. */
+bool weir_error_policy_read(const weir_settings *settings, const char *prefix, weir_error_policy *policy,
+                            weir_error *err);
 /* Adds a sink like `model` for each of its topics, or one for them all if they hold change events, and names them.
  * Fails if the strategy is malformed, or if a topic is already spoken for. */
 bool weir_descriptions_add(weir_descriptions *all, const weir_description *model, weir_arena *arena, weir_error *err);
+/* Fails if Neo4j finds its template wrong for good. */
+bool weir_description_check(const weir_description *sink, const weir_graph *graph, weir_error *err);
 /* Appends the topic names in a list, trimmed and each once. */
 bool weir_topics_parse(weir_text list, char separator, weir_arena *arena, weir_texts *topics, weir_error *err);
 

@@ -201,6 +201,17 @@ static bool set_began(const worker *work, int64_t began, bool may_time_out)
     return timed_out;
 }
 
+/* After a commit in doubt. If that cannot be told, the session has ended. */
+static bool proves_stored(worker *work)
+{
+    bool stored = false;
+    weir_error err;
+    while (!weir_progress_settle(work->context->commons->progress, weir_buffer_text(&work->steps), &stored, &err))
+        if (err.code == WEIR_EFATAL ? !end_session(work, &err) : !pause_to_retry(work, &err))
+            return false;
+    return stored;
+}
+
 static bool transact(worker *work, const weir_batch *batch, weir_outcome *outcome, weir_error *err)
 {
     weir_progress *progress = work->context->commons->progress;
@@ -215,6 +226,8 @@ static bool transact(worker *work, const weir_batch *batch, weir_outcome *outcom
         weir_progress_advance(progress, weir_buffer_text(&work->steps));
     weir_progress_end(progress, ticket, !ok && outcome->in_doubt);
     work->advice_due = true;
+    if (!ok && outcome->in_doubt)
+        ok = outcome->logged = proves_stored(work);
     return ok;
 }
 
@@ -255,9 +268,7 @@ static bool learn_from_failure(worker *work, size_t from, size_t to, const weir_
 {
     if (work->session->ended)
         return false;
-    if (outcome->in_doubt && err->code != WEIR_EFATAL)
-        err->code = WEIR_ERETRY;
-    if (outcome->in_doubt || err->code == WEIR_EFATAL)
+    if (err->code == WEIR_EFATAL)
         return end_session(work, err);
     if (err->code == WEIR_ERETRY) {
         /* Mostly this is a deadlock, and writers that have had one would have more. */

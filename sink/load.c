@@ -21,6 +21,8 @@ static bool prepare(weir_item *item, const weir_description *description, const 
     item->stage = WEIR_AT_VALUE;
     if (!weir_message_decode_value(message, description->value_codec, arena, &record->value, err))
         return false;
+    /* Connect cannot tell a null that a converter has read from no value. */
+    record->tombstone |= description->connector.data && record->value.kind == WEIR_NULL;
     if (weir_strategy_reads_envelope(strategy, record->tombstone)) {
         item->stage = WEIR_AT_KEY;
         if (!weir_message_decode_key(message, description->key_codec, arena, &record->key, err))

@@ -13,30 +13,6 @@ static const struct {
     {"streams.sink.topic.cdc.sourceId", WEIR_CDC_SOURCE_ID},
 };
 
-#define ERRORS "streams.sink.errors."
-
-static bool read_error_policy(const weir_settings *settings, weir_error_policy *policy, weir_error *err)
-{
-    const weir_setting *queue = weir_settings_get(settings, ERRORS "deadletterqueue.topic.name");
-    int tolerance = 0;
-    if (!weir_settings_choice(settings, ERRORS "tolerance", (const char *const[]){"none", "all", NULL}, &tolerance,
-                              err))
-        return false;
-    policy->tolerate = tolerance == 1;
-    if (policy->tolerate && queue && queue->property->value.size > 0) {
-        policy->topic = queue->property->value;
-        if (!weir_topic_check_name(policy->topic, err))
-            return weir_setting_blame(queue, err);
-    }
-    weir_settings_text(settings, ERRORS "deadletterqueue.context.headers.prefix", &policy->header_prefix);
-    return weir_settings_boolean(settings, ERRORS "log.enable", &policy->log, err) &&
-           weir_settings_boolean(settings, ERRORS "log.include.messages", &policy->log_content, err) &&
-           weir_settings_boolean(settings, ERRORS "deadletterqueue.context.headers.enable", &policy->context_headers,
-                                 err) &&
-           weir_settings_integer(settings, ERRORS "deadletterqueue.topic.replication.factor", 1, INT16_MAX,
-                                 &policy->replication, err);
-}
-
 static bool read_model(const weir_settings *settings, weir_description *model, weir_error *err)
 {
     int origin = WEIR_FROM_EARLIEST;
@@ -49,7 +25,12 @@ static bool read_model(const weir_settings *settings, weir_description *model, w
         weir_settings_integer(settings, "streams.sink.batch.timeout", 0, WEIR_MAX_BATCH_TIMEOUT_MS,
                               &model->batch_timeout_ms, err) &&
         weir_settings_boolean(settings, "streams.sink.batch.parallelize", &model->parallel, err) &&
-        read_error_policy(settings, &model->errors, err);
+        weir_error_policy_read(settings, "streams.sink.errors.", &model->errors, err);
+    weir_settings_text(settings, "streams.sink.errors.deadletterqueue.context.headers.prefix",
+                       &model->errors.header_prefix);
+    /* As in the Streams plugin, the record that stops a sink stays where it is. */
+    if (!model->errors.tolerate)
+        model->errors.topic = WEIR_NO_TEXT;
     model->origin = (weir_start_point)origin;
     return ok;
 }
@@ -126,24 +107,10 @@ weir_sink_plans *weir_sink_plans_read(weir_settings *settings, const weir_kafka_
 
 bool weir_sink_plans_check(const weir_sink_plans *plans, const weir_graph *graph, weir_error *err)
 {
-    weir_arena scratch = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < plans->all.count; i++) {
-        const weir_description *sink = &plans->all.items[i];
-        const weir_strategy *strategy = weir_strategy_new(&sink->strategy, &scratch, err);
-        ok = (strategy && (weir_strategy_check(strategy, graph, err) || err->code != WEIR_EDATA)) ||
-             weir_fail_in(err, "the template of topic %s", sink->topics.items[0].data);
-    }
-    weir_arena_free(&scratch);
-    return ok;
-}
-
-bool weir_sink_plans_any(const weir_sink_plans *plans)
-{
     WEIR_EACH (sink, plans->all)
-        if (sink->enabled)
-            return true;
-    return false;
+        if (!sink->connector.data && !weir_description_check(sink, graph, err))
+            return false;
+    return true;
 }
 
 bool weir_sink_plans_use_group(const weir_sink_plans *plans, weir_text group)

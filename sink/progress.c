@@ -208,23 +208,45 @@ static weir_order_mark get_mark(weir_reader *reader)
     return mark;
 }
 
+typedef struct {
+    weir_cursor *cursor; /* NULL if it has been replaced since */
+    size_t partition;
+    int64_t offset;
+    bool marked;
+    weir_order_mark mark;
+} step;
+
+static step get_step(const weir_progress *progress, weir_reader *reader)
+{
+    int64_t serial = weir_get_i64(reader);
+    step taken = {.partition = (uint32_t)weir_get_i32(reader)};
+    taken.offset = weir_get_i64(reader);
+    taken.marked = weir_get_u8(reader);
+    taken.mark = taken.marked ? get_mark(reader) : taken.mark;
+    entry *known = weir_map_get(&progress->by_serial, WEIR_BYTES_OF(serial));
+    if (!reader->failed && known && known->cursor.serial == serial && taken.partition < known->cursor.offsets.count)
+        taken.cursor = &known->cursor;
+    return taken;
+}
+
+static bool is_forward(const step *taken)
+{
+    return taken->cursor && taken->offset > taken->cursor->offsets.items[taken->partition];
+}
+
 void weir_progress_advance(weir_progress *progress, weir_text steps)
 {
     WEIR_LOCKED(&progress->lock);
     weir_reader reader = {.rest = steps};
-    for (bool known_version = weir_get_u8(&reader) == STEPS_VERSION; known_version && reader.rest.size > 0;) {
-        int64_t serial = weir_get_i64(&reader);
-        size_t partition = (uint32_t)weir_get_i32(&reader);
-        int64_t offset = weir_get_i64(&reader);
-        bool marked = weir_get_u8(&reader);
-        weir_order_mark mark = marked ? get_mark(&reader) : (weir_order_mark){0};
-        entry *known = weir_map_get(&progress->by_serial, WEIR_BYTES_OF(serial));
-        if (reader.failed || !known || known->cursor.serial != serial || partition >= known->cursor.offsets.count ||
-            offset <= known->cursor.offsets.items[partition])
+    if (weir_get_u8(&reader) != STEPS_VERSION)
+        return;
+    while (reader.rest.size > 0) {
+        step taken = get_step(progress, &reader);
+        if (!is_forward(&taken))
             continue;
-        known->cursor.offsets.items[partition] = offset;
-        if (marked)
-            known->cursor.mark = mark;
+        taken.cursor->offsets.items[taken.partition] = taken.offset;
+        if (taken.marked)
+            taken.cursor->mark = taken.mark;
         progress->changes++;
     }
 }
@@ -360,6 +382,21 @@ static bool recover(weir_progress *progress, weir_error *err)
     progress->has_candidate &= ok;
     progress->settled_doubts = doubts;
     return true;
+}
+
+bool weir_progress_settle(weir_progress *progress, weir_text steps, bool *stored, weir_error *err)
+{
+    weir_monitor_lock(&progress->filing);
+    bool ok = recover(progress, err);
+    weir_monitor_unlock(&progress->filing);
+    if (!ok)
+        return false;
+    WEIR_LOCKED(&progress->lock);
+    weir_reader reader = weir_reader_at(steps, 1);
+    step first = get_step(progress, &reader);
+    *stored = !is_forward(&first);
+    return (first.cursor && !first.cursor->discredited) ||
+           weir_fail(err, WEIR_EFATAL, "the log does not tell whether the last batch was stored");
 }
 
 bool weir_progress_enter(weir_progress *progress, weir_error *err)

@@ -45,8 +45,10 @@ void weir_put_step(weir_buffer *steps, int64_t serial, int32_t partition, int64_
 void weir_progress_advance(weir_progress *progress, weir_text steps);
 
 /* These bracket a transaction that carries steps, and the advance that follows it. After a commit in doubt, its
- * cursors may be used again only after another weir_progress_enter(). */
+ * cursors may be used again only after weir_progress_settle() or another weir_progress_enter(). */
 int weir_progress_begin(weir_progress *progress);
 void weir_progress_end(weir_progress *progress, int ticket, bool in_doubt);
+/* Finds out from the log whether the transaction with these steps was stored. */
+bool weir_progress_settle(weir_progress *progress, weir_text steps, bool *stored, weir_error *err);
 
 #endif

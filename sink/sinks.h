@@ -13,10 +13,8 @@ typedef struct weir_sink_plans {
 /* The result lives in the arena, and borrows from the settings and the options. NULL on failure. */
 weir_sink_plans *weir_sink_plans_read(weir_settings *settings, const weir_kafka_options *options, const char *database,
                                       weir_arena *arena, weir_error *err);
-/* Fails if Neo4j finds a template wrong for good. */
+/* Fails if Neo4j finds a template of streams.conf wrong for good. */
 bool weir_sink_plans_check(const weir_sink_plans *plans, const weir_graph *graph, weir_error *err);
-/* Whether any sink is to run, which takes WEIR_CAPTURE_METADATA at least. */
-bool weir_sink_plans_any(const weir_sink_plans *plans);
 /* Whether a sink commits its offsets to that consumer group. */
 bool weir_sink_plans_use_group(const weir_sink_plans *plans, weir_text group);
 

@@ -141,7 +141,11 @@ def test_seeks_to_an_offset_or_a_time(one_line, neo4j, kafka, sinks, topic):
     sinks.set({CUD: topic, "kafka.auto.offset.reset": "latest"})
     wait_until(lambda: committed(kafka, sinks.group, topic) == [4])
     total = 0
-    for destination, count in [("offset: 3", 1), ("time: datetime({epochMillis: $time})", 2), ("offset: 'earliest'", 4)]:
+    for destination, count in [
+        ("offset: 3", 1),
+        ("time: datetime({epochMillis: $time})", 2),
+        ("offset: 'earliest'", 4),
+    ]:
         neo4j.run(f"CALL streams.sink.seek($name, {{{destination}}})", name=topic, time=start + 1500)
         total += count
         wait_for_sink(neo4j, topic, records=total)
