@@ -6,6 +6,7 @@ import pytest
 
 from checked_servers import CheckedServers
 from devtools.releases import LINES
+from support import HTTP_MOUNT
 
 
 @pytest.fixture(scope="session", params=LINES)
@@ -22,7 +23,7 @@ def kafka(tmp_path_factory):
 @pytest.fixture(scope="session")
 def neo4j(line, kafka, tmp_path_factory):
     with CheckedServers(tmp_path_factory.mktemp) as shared:
-        yield shared.neo4j(line, {"kafka.bootstrap.servers": kafka.address})
+        yield shared.neo4j(line, {"kafka.bootstrap.servers": kafka.address}, settings=HTTP_MOUNT)
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from devtools.topics import Record, TopicReader, create_topic, produce, read_top
 from devtools.waiting import wait_until
 
 __all__ = [
+    "HTTP_MOUNT",
     "Record",
     "TopicReader",
     "create_topic",
@@ -16,6 +17,8 @@ __all__ = [
     "wait_for_records",
     "wait_until",
 ]
+
+HTTP_MOUNT = {"server.unmanaged_extension_classes": "weir.rest=/streams"}
 
 
 def unique_name(stem="topic"):
