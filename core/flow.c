@@ -4,11 +4,13 @@
 
 /* While a flow stays in trouble, the log hears of a new cause this often at most. */
 enum { REPEAT_INTERVAL_MS = 60000 };
+enum { SAMPLE_INTERVAL_MS = 5000 };
 
 void weir_flow_init(weir_flow *flow, const weir_graph *graph, const char *name, const char *kind)
 {
     *flow = (weir_flow){
         .graph = graph, .name = name, .kind = kind, .state = WEIR_STOPPED, .since = weir_wall_micros() / 1000};
+    flow->samples[0].time = flow->samples[1].time = weir_now();
     weir_monitor_init(&flow->lock);
 }
 
@@ -23,6 +25,27 @@ const char *weir_flow_state_name(weir_flow_state state)
     return names[state];
 }
 
+static void note_error(weir_flow *flow, const weir_error *err)
+{
+    flow->errors++;
+    flow->last_error = *err;
+    memmove(flow->recent + 1, flow->recent, sizeof flow->recent - sizeof flow->recent[0]);
+    flow->recent[0].time = weir_wall_micros() / 1000;
+    flow->recent[0].error = *err;
+}
+
+/* Records a second, over the last five to ten seconds if it is asked that often. */
+static int64_t take_rate(weir_flow *flow)
+{
+    weir_flow_sample now = {weir_now(), flow->records};
+    if (now.time - flow->samples[1].time >= SAMPLE_INTERVAL_MS) {
+        flow->samples[0] = flow->samples[1];
+        flow->samples[1] = now;
+    }
+    int64_t span = WEIR_MAX(now.time - flow->samples[0].time, 1);
+    return (1000 * (now.records - flow->samples[0].records) + span - 1) / span;
+}
+
 void weir_flow_set(weir_flow *flow, weir_flow_state state, const weir_error *cause)
 {
     WEIR_LOCKED(&flow->lock);
@@ -31,10 +54,8 @@ void weir_flow_set(weir_flow *flow, weir_flow_state state, const weir_error *cau
     if (entered)
         flow->since = weir_wall_micros() / 1000;
     flow->state = state;
-    if (cause) {
-        flow->errors += entered || new_cause;
-        flow->last_error = *cause;
-    }
+    if (cause && (entered || new_cause))
+        note_error(flow, cause);
     if (!entered && !(new_cause && (state == WEIR_FAILED || weir_now() - flow->reported_at > REPEAT_INTERVAL_MS)))
         return;
     flow->reported_at = weir_now();
@@ -50,8 +71,7 @@ void weir_flow_set(weir_flow *flow, weir_flow_state state, const weir_error *cau
 void weir_flow_count_error(weir_flow *flow, const weir_error *err)
 {
     WEIR_LOCKED(&flow->lock);
-    flow->errors++;
-    flow->last_error = *err;
+    note_error(flow, err);
 }
 
 void weir_flow_set_details(weir_flow *flow, weir_buffer *json)
@@ -59,6 +79,7 @@ void weir_flow_set_details(weir_flow *flow, weir_buffer *json)
     if (json->failed)
         return;
     WEIR_LOCKED(&flow->lock);
+    take_rate(flow);
     weir_buffer old = flow->details;
     flow->details = *json;
     *json = old;
@@ -68,6 +89,25 @@ weir_flow_state weir_flow_get(weir_flow *flow)
 {
     WEIR_LOCKED(&flow->lock);
     return flow->state;
+}
+
+static weir_text details_of(weir_flow *flow, weir_arena *arena)
+{
+    weir_buffer json = {0};
+    weir_put_text(&json, flow->details.size ? (weir_text){flow->details.data, flow->details.size - 1} : WEIR_TEXT("{"));
+    weir_json_put_integer_member(&json, "recordsPerSecond", take_rate(flow));
+    weir_put_string(&json, ",\"recentErrors\":[");
+    for (size_t i = 0; i < WEIR_RECENT_ERRORS && flow->recent[i].time != 0; i++) {
+        weir_json_separate(&json);
+        weir_put_u8(&json, '{');
+        weir_json_put_integer_member(&json, "time", flow->recent[i].time);
+        weir_json_put_string_member(&json, "message", weir_text_of(flow->recent[i].error.message));
+        weir_put_u8(&json, '}');
+    }
+    weir_put_string(&json, "]}");
+    weir_text details = json.failed ? WEIR_NO_TEXT : weir_arena_copy(arena, weir_buffer_text(&json));
+    weir_buffer_free(&json);
+    return details;
 }
 
 bool weir_flow_report(weir_flow *flow, weir_arena *arena, weir_flow_rows *rows, weir_error *err)
@@ -84,7 +124,7 @@ bool weir_flow_report(weir_flow *flow, weir_arena *arena, weir_flow_rows *rows, 
         .errors = flow->errors,
         .since = flow->since,
     };
-    weir_text details = weir_arena_copy(arena, flow->details.size ? weir_buffer_text(&flow->details) : WEIR_TEXT("{}"));
+    weir_text details = details_of(flow, arena);
     if (!row.name.data || !details.data)
         return weir_fail_memory(err);
     return weir_json_read(details, arena, &row.details, err) && (WEIR_PUSH(arena, *rows, row) || weir_fail_memory(err));

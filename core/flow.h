@@ -7,6 +7,12 @@
 
 typedef enum { WEIR_RUNNING, WEIR_RETRYING, WEIR_PAUSED, WEIR_FAILED, WEIR_STOPPED } weir_flow_state;
 
+enum { WEIR_RECENT_ERRORS = 5 };
+
+typedef struct {
+    int64_t time, records;
+} weir_flow_sample;
+
 typedef struct {
     const weir_graph *graph;
     const char *name, *kind;
@@ -16,6 +22,11 @@ typedef struct {
     weir_flow_state state;
     int64_t since; /* when it entered that state, in milliseconds since 1970 */
     weir_error last_error;
+    struct {
+        int64_t time;
+        weir_error error;
+    } recent[WEIR_RECENT_ERRORS]; /* newest first */
+    weir_flow_sample samples[2];  /* for the rate; oldest first */
     int64_t reported_at;
     weir_buffer details; /* a JSON object */
 } weir_flow;

@@ -4,6 +4,7 @@
 #include "core/wire.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 static weir_log_position get_position(weir_reader *reader)
 {
@@ -36,6 +37,45 @@ bool weir_log_start(const weir_graph *graph, weir_log_position *start, weir_erro
     return true;
 }
 
+/* Request: the append index. The reply is empty if that entry has been pruned. */
+bool weir_log_find(const weir_graph *graph, int64_t append_index, weir_log_position *position, weir_error *err)
+{
+    WEIR_EXCHANGE(exchange);
+    weir_put_i64(&exchange.request, append_index);
+    if (!weir_graph_call(graph, WEIR_GRAPH_LOG_FIND, &exchange, err))
+        return false;
+    if (exchange.reply.size > 0)
+        *position = get_position(&exchange.answer);
+    return true;
+}
+
+bool weir_log_before(const weir_graph *graph, int64_t transaction, weir_log_position *position, weir_error *err)
+{
+    weir_log_position closed;
+    if (!weir_log_end(graph, &closed, NULL, err) || !weir_log_start(graph, position, err))
+        return false;
+    int64_t earliest = position->transaction + 1;
+    /* Outside a cluster each transaction is one entry, so ids and indexes keep their distance. */
+    if (transaction > earliest && transaction <= closed.transaction + 1 &&
+        !weir_log_find(graph, closed.append_index - closed.transaction + transaction - 1, position, err))
+        return false;
+    return position->transaction == transaction - 1 ||
+           weir_fail(err, WEIR_EDATA,
+                     "the log does not have transaction %" PRId64 ": it runs from %" PRId64 " to %" PRId64, transaction,
+                     earliest, closed.transaction);
+}
+
+bool weir_log_await(const weir_graph *graph, int64_t transaction, const atomic_bool *cancel, weir_error *err)
+{
+    for (weir_log_position closed; weir_log_end(graph, &closed, NULL, err); usleep(200)) {
+        if (closed.transaction >= transaction)
+            return true;
+        if (*cancel)
+            return weir_fail(err, WEIR_ERETRY, "Weir is stopping");
+    }
+    return false;
+}
+
 bool weir_log_verify(const weir_graph *graph, const weir_log_position *position, weir_error *err)
 {
     weir_log_position found;
@@ -43,12 +83,9 @@ bool weir_log_verify(const weir_graph *graph, const weir_log_position *position,
         return false;
     /* A position taken at the start of the log has no commit time, and nothing to compare. */
     if (found.transaction > position->transaction && position->commit_time != 0) {
-        /* Request: the append index. The reply is empty if that entry has been pruned. */
-        WEIR_EXCHANGE(exchange);
-        weir_put_i64(&exchange.request, position->append_index);
-        if (!weir_graph_call(graph, WEIR_GRAPH_LOG_FIND, &exchange, err))
+        found = *position;
+        if (!weir_log_find(graph, position->append_index, &found, err))
             return false;
-        found = exchange.reply.size > 0 ? get_position(&exchange.answer) : *position;
     }
     bool same = found.transaction == position->transaction && found.commit_time == position->commit_time &&
                 found.checksum == position->checksum;

@@ -4,6 +4,8 @@
 
 #include "core/graph.h"
 
+#include <stdatomic.h>
+
 /* Keys of Weir's own in a transaction's metadata. Each holds bytes, and all begin with the prefix. */
 #define WEIR_METADATA_PREFIX "weir."
 #define WEIR_METADATA_MESSAGES "weir.messages" /* see listener/message.h */
@@ -37,6 +39,12 @@ typedef struct {
 bool weir_log_end(const weir_graph *graph, weir_log_position *closed, int64_t *newest, weir_error *err);
 /* The earliest position from which the log can still be read. */
 bool weir_log_start(const weir_graph *graph, weir_log_position *start, weir_error *err);
+/* Just before a transaction. Fails with WEIR_EDATA if the log no longer holds it, or is not about to. */
+bool weir_log_before(const weir_graph *graph, int64_t transaction, weir_log_position *position, weir_error *err);
+/* The position after the entry with that append index. It is left alone if the entry has been pruned. */
+bool weir_log_find(const weir_graph *graph, int64_t append_index, weir_log_position *position, weir_error *err);
+/* Waits until a transaction that has committed is closed. */
+bool weir_log_await(const weir_graph *graph, int64_t transaction, const atomic_bool *cancel, weir_error *err);
 /* Fails with WEIR_EFATAL if the database has been restored or replaced since the position was taken. */
 bool weir_log_verify(const weir_graph *graph, const weir_log_position *position, weir_error *err);
 

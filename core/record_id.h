@@ -11,6 +11,7 @@
 #define WEIR_HEADER_LAST "weir.last"
 #define WEIR_HEADER_COMPACT "weir.compact"
 #define WEIR_HEADER_DELETED "weir.deleted"
+#define WEIR_HEADER_SNAPSHOT "weir.snapshot"
 
 /* Ids ascend along a topic. A zeroed id precedes every record's. */
 typedef struct {

@@ -9,6 +9,7 @@ static const char *const known_keys[] = {
     "streams.source.enabled",
     "streams.source.topic.nodes.",
     "streams.source.topic.relationships.",
+    "streams.source.snapshot",
     "streams.source.backlog.max",
     "streams.source.backlog.overflow",
     "streams.source.topic.create",

@@ -2,8 +2,6 @@
 
 #include "core/wire.h"
 
-#include <unistd.h>
-
 #define INDEX_WORTH_TRIMMING (64 * (int64_t)WEIR_MIB)
 
 static void restart_index(weir_end_keys *keys, const weir_log_position *after)
@@ -131,12 +129,8 @@ static bool load(weir_end_keys *keys, const weir_node_ids *nodes, weir_error *er
     if (!weir_log_end(graph, &settled, NULL, err) || !read_store(keys, nodes, err) ||
         !weir_log_end(graph, &closed, &newest, err))
         return false;
-    while (closed.transaction < newest) {
-        usleep(200);
-        if (is_cancelled(keys, err) || !weir_log_end(graph, &closed, NULL, err))
-            return false;
-    }
-    return extend_index(keys, newest, settled.transaction, err);
+    return (closed.transaction >= newest || weir_log_await(graph, newest, keys->cancel, err)) &&
+           extend_index(keys, newest, settled.transaction, err);
 }
 
 bool weir_end_keys_load(weir_end_keys *keys, const weir_node_ids *nodes, const weir_log_position *first, int64_t oldest,

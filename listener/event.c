@@ -62,7 +62,9 @@ static void put_meta(weir_buffer *out, const weir_event *event)
     weir_put_decimal(out, event->count);
     weir_put_string(out, ",\"operation\":\"");
     weir_put_string(out, operations[event->change.operation]);
-    weir_put_string(out, "\",\"source\":{\"hostname\":");
+    /* Only a snapshot makes events without a captured entry. */
+    weir_put_string(out, entry->capture == WEIR_CAPTURE_OFF ? "\",\"snapshot\":true" : "\"");
+    weir_put_string(out, ",\"source\":{\"hostname\":");
     weir_json_put_string(out, weir_text_of(event->graph->hostname));
     weir_put_string(out, ",\"database\":");
     weir_json_put_string(out, weir_text_of(event->graph->database));

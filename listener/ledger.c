@@ -24,6 +24,36 @@ bool weir_ledger_exists(const char *directory)
     return weir_state_exists(path_in(directory).text);
 }
 
+static void read_snapshot(weir_snapshot_progress *progress, const weir_value *json)
+{
+    *progress = (weir_snapshot_progress){.id = weir_as_integer(weir_field(json, "id")),
+                                         .taken = json->kind != WEIR_NULL,
+                                         .began_after = weir_as_integer(weir_field(json, "beganAfter")),
+                                         .log = weir_log_position_of(weir_field(json, "log")),
+                                         .in_relationships = weir_is_true(weir_field(json, "inRelationships")),
+                                         .next = weir_as_integer(weir_field(json, "next")),
+                                         .high_id = weir_as_integer(weir_field(json, "highId")),
+                                         .entities = weir_as_integer(weir_field(json, "entities")),
+                                         .outbox = weir_as_integer(weir_field(json, "outbox"))};
+    weir_text topic = weir_as_text(weir_field(json, "topic"));
+    snprintf(progress->topic, sizeof progress->topic, "%.*s", WEIR_ALL(topic));
+}
+
+static void put_snapshot(weir_buffer *out, const weir_snapshot_progress *progress)
+{
+    weir_put_printf(out, ",\"snapshot\":{\"inRelationships\":%s", progress->in_relationships ? "true" : "false");
+    weir_json_put_integer_member(out, "id", progress->id);
+    weir_json_put_string_member(out, "topic", weir_text_of(progress->topic));
+    weir_json_put_integer_member(out, "beganAfter", progress->began_after);
+    weir_json_put_integer_member(out, "next", progress->next);
+    weir_json_put_integer_member(out, "highId", progress->high_id);
+    weir_json_put_integer_member(out, "entities", progress->entities);
+    weir_json_put_integer_member(out, "outbox", progress->outbox);
+    weir_json_put_name(out, WEIR_TEXT("log"));
+    weir_log_position_put_json(out, &progress->log);
+    weir_put_u8(out, '}');
+}
+
 static bool read_json(weir_ledger *ledger, const weir_value *json, weir_error *err)
 {
     ledger->epoch = weir_as_integer(weir_field(json, "epoch"));
@@ -32,6 +62,8 @@ static bool read_json(weir_ledger *ledger, const weir_value *json, weir_error *e
     ledger->tolerated = weir_as_integer(weir_field(json, "tolerated"));
     ledger->overdue = weir_as_integer(weir_field(json, "overdue"));
     ledger->capturing = weir_is_true(weir_field(json, "capturing"));
+    ledger->paused = weir_is_true(weir_field(json, "paused"));
+    read_snapshot(&ledger->snapshot, weir_field(json, "snapshot"));
     ledger->restored = weir_is_true(weir_field(json, "restored"));
     weir_members topics = weir_as_members(weir_field(json, "topics"));
     WEIR_EACH (topic, topics)
@@ -56,6 +88,9 @@ void weir_ledger_put_json(weir_buffer *out, const weir_ledger *ledger)
 {
     weir_put_printf(out, "{\"capturing\":%s,\"restored\":%s", ledger->capturing ? "true" : "false",
                     ledger->restored ? "true" : "false");
+    weir_put_printf(out, ",\"paused\":%s", ledger->paused ? "true" : "false");
+    if (ledger->snapshot.taken)
+        put_snapshot(out, &ledger->snapshot);
     weir_json_put_integer_member(out, "epoch", ledger->epoch);
     weir_json_put_integer_member(out, "tolerated", ledger->tolerated);
     weir_json_put_integer_member(out, "overdue", ledger->overdue);
@@ -106,6 +141,13 @@ weir_place weir_ledger_oldest(const weir_ledger *ledger)
         oldest.outbox = WEIR_MIN(oldest.outbox, place->outbox);
     }
     return oldest;
+}
+
+weir_log_position weir_ledger_hold(const weir_ledger *ledger)
+{
+    weir_log_position oldest = weir_ledger_oldest(ledger).log;
+    return ledger->snapshot.id != 0 && ledger->snapshot.log.transaction < oldest.transaction ? ledger->snapshot.log
+                                                                                             : oldest;
 }
 
 bool weir_ledger_has_laggard(const weir_ledger *ledger)

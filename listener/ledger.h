@@ -6,6 +6,17 @@
 #include "listener/topic.h"
 
 typedef struct {
+    int64_t id; /* zero unless one is under way */
+    bool taken; /* one has been begun at some time */
+    char topic[256];
+    int64_t began_after;
+    weir_log_position log; /* at or before that transaction: from here it learns what has been changed */
+    bool in_relationships;
+    int64_t next, high_id, entities;
+    int64_t outbox; /* any chunk that is not yet counted lies after this */
+} weir_snapshot_progress;
+
+typedef struct {
     weir_path directory;
     int64_t epoch;
     weir_place head;        /* as far as the stream has been read; a new topic starts here */
@@ -14,8 +25,10 @@ typedef struct {
     weir_topics topics;
     int64_t tolerated; /* up to this transaction, changes that were not captured are passed over */
     int64_t overdue;   /* outbox frames before this offset are stamped with the ids of an earlier log */
-    bool capturing;    /* by the last settings that could be used */
-    bool restored;     /* nothing is sent until the operator has acknowledged it */
+    weir_snapshot_progress snapshot;
+    bool paused;
+    bool capturing; /* by the last settings that could be used */
+    bool restored;  /* nothing is sent until the operator has acknowledged it */
 } weir_ledger;
 
 void weir_ledger_init(weir_ledger *ledger, const char *directory);
@@ -30,6 +43,8 @@ void weir_ledger_free(weir_ledger *ledger);
 weir_topic *weir_ledger_topic(weir_ledger *ledger, weir_text name, weir_error *err);
 /* Everything before this has reached Kafka, or is parked. The log and the outbox are each at their own minimum. */
 weir_place weir_ledger_oldest(const weir_ledger *ledger);
+/* The log is needed after this. */
+weir_log_position weir_ledger_hold(const weir_ledger *ledger);
 /* Whether a topic that could read is behind the head. */
 bool weir_ledger_has_laggard(const weir_ledger *ledger);
 /* Record ids from now on follow all earlier ones, whatever their transaction ids. */

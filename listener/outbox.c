@@ -52,10 +52,15 @@ static void sync_for_all(weir_outbox *outbox)
     weir_monitor_notify(&outbox->lock);
 }
 
-bool weir_outbox_add(weir_outbox *outbox, int64_t newest_transaction, weir_text messages, weir_error *err)
+static void take_turn(weir_outbox *outbox, int64_t newest_transaction)
 {
-    WEIR_LOCKED(&outbox->lock);
+    while (outbox->reserved)
+        weir_monitor_wait(&outbox->lock);
     outbox->floor = WEIR_MAX(outbox->floor, newest_transaction);
+}
+
+static bool append(weir_outbox *outbox, weir_text messages, weir_error *err)
+{
     if (outbox->synced == outbox->journal.end)
         outbox->unsynced_stamp = outbox->floor;
     uint64_t stamp = htole64((uint64_t)outbox->floor);
@@ -70,6 +75,29 @@ bool weir_outbox_add(weir_outbox *outbox, int64_t newest_transaction, weir_text 
             sync_for_all(outbox);
     }
     return is_sound(outbox, err);
+}
+
+bool weir_outbox_add(weir_outbox *outbox, int64_t newest_transaction, weir_text messages, weir_error *err)
+{
+    WEIR_LOCKED(&outbox->lock);
+    take_turn(outbox, newest_transaction);
+    return append(outbox, messages, err);
+}
+
+int64_t weir_outbox_reserve(weir_outbox *outbox, int64_t newest_transaction)
+{
+    WEIR_LOCKED(&outbox->lock);
+    take_turn(outbox, newest_transaction);
+    outbox->reserved = true;
+    return outbox->floor;
+}
+
+bool weir_outbox_fill(weir_outbox *outbox, weir_text messages, weir_error *err)
+{
+    WEIR_LOCKED(&outbox->lock);
+    outbox->reserved = false;
+    weir_monitor_notify(&outbox->lock);
+    return messages.size == 0 || append(outbox, messages, err);
 }
 
 bool weir_outbox_fence(weir_outbox *outbox, int64_t *transaction, int64_t *end, weir_error *err)

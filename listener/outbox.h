@@ -14,7 +14,7 @@ typedef struct {
     int64_t floor;          /* no new stamp is lower */
     int64_t synced;         /* the offset up to which frames are durable */
     int64_t unsynced_stamp; /* no frame after that has a lower stamp */
-    bool syncing;
+    bool syncing, reserved;
 } weir_outbox;
 
 /* A failure to open shows in every later call. */
@@ -23,6 +23,10 @@ void weir_outbox_close(weir_outbox *outbox);
 
 /* Returns once the messages are durable. Threads that arrive together share one sync. */
 bool weir_outbox_add(weir_outbox *outbox, int64_t newest_transaction, weir_text messages, weir_error *err);
+/* Fixes the stamp of the next frame before its messages are known, and makes others wait until it is filled, as it
+ * must be. No messages give no frame. */
+int64_t weir_outbox_reserve(weir_outbox *outbox, int64_t newest_transaction);
+bool weir_outbox_fill(weir_outbox *outbox, weir_text messages, weir_error *err);
 /* Gives the offset up to which frames may be read, and lowers `transaction` until no later frame can be stamped
  * before it. */
 bool weir_outbox_fence(weir_outbox *outbox, int64_t *transaction, int64_t *end, weir_error *err);

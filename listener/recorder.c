@@ -241,6 +241,19 @@ bool weir_recorder_select(weir_recorder *recorder, size_t step, bool to_write, w
     return true;
 }
 
+bool weir_recorder_select_stored(weir_recorder *recorder, const weir_log_entry *moment, const weir_change *entity,
+                                 const weir_change *ends, weir_route_list *routes, weir_error *err)
+{
+    weir_arena_reset(&recorder->step_arena);
+    recorder->entry = moment;
+    recorder->routes = recorder->newest_routes = weir_history_routes(recorder->history, INT64_MAX);
+    recorder->change = *entity;
+    memcpy(recorder->ends, ends, sizeof recorder->ends);
+    recorder->has_ends = true;
+    recorder->tombstone = false;
+    return weir_routes_match(recorder->routes, entity, &recorder->step_arena, routes) || weir_fail_memory(err);
+}
+
 bool weir_recorder_write(weir_recorder *recorder, const weir_route *route, int64_t index, int64_t count,
                          weir_record *record, weir_error *err)
 {
@@ -267,4 +280,12 @@ bool weir_recorder_write(weir_recorder *recorder, const weir_route *route, int64
     record->value = tombstone ? WEIR_NO_TEXT : weir_buffer_text(&recorder->value);
     record->headers = weir_buffer_text(&recorder->headers);
     return check_buffers(recorder, err);
+}
+
+weir_tally *weir_tally_of(weir_map *tallies, weir_arena *arena, const weir_route *route)
+{
+    weir_map_entry *entry = weir_map_entry_for(tallies, arena, route->topic);
+    if (entry && !entry->value)
+        entry->value = WEIR_NEW(arena, weir_tally, 1);
+    return entry ? entry->value : NULL;
 }

@@ -42,9 +42,19 @@ bool weir_recorder_begin_entry(weir_recorder *recorder, const weir_log_entry *en
 /* The routes on which a step gives a record. They hold until the next step is selected. */
 bool weir_recorder_select(weir_recorder *recorder, size_t step, bool to_write, weir_route_list *routes,
                           weir_error *err);
+/* Likewise for a stored entity, shown as created at `moment`, which has only a position and a user. */
+bool weir_recorder_select_stored(weir_recorder *recorder, const weir_log_entry *moment, const weir_change *entity,
+                                 const weir_change *ends, weir_route_list *routes, weir_error *err);
 /* Fills the record's key, value and headers, which hold until the next call. It is the topic's `index`-th of `count`
  * in the transaction. */
 bool weir_recorder_write(weir_recorder *recorder, const weir_route *route, int64_t index, int64_t count,
                          weir_record *record, weir_error *err);
+
+typedef struct {
+    int64_t events, written;
+} weir_tally;
+
+/* The route's tally in the map, begun if need be. NULL when memory is out. */
+weir_tally *weir_tally_of(weir_map *tallies, weir_arena *arena, const weir_route *route);
 
 #endif

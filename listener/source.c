@@ -52,9 +52,11 @@ bool weir_source_save(weir_source *source, weir_error *err)
     weir_buffer_free(&source->saved);
     source->saved = json;
     source->must_save = false;
-    weir_outbox_trim(&source->outbox, oldest.outbox);
+    weir_outbox_trim(&source->outbox, source->ledger.snapshot.id
+                                          ? WEIR_MIN(oldest.outbox, source->ledger.snapshot.outbox)
+                                          : oldest.outbox);
     WEIR_LOCKED(&source->gate);
-    source->hold = oldest.log;
+    source->hold = weir_ledger_hold(&source->ledger);
     return true;
 }
 
@@ -85,7 +87,7 @@ static bool set_capture(weir_source *source, weir_capture capture, weir_error *e
 
 static bool may_send(const weir_source *source)
 {
-    return source->gap == WEIR_NO_GAP && !source->held.code;
+    return source->gap == WEIR_NO_GAP && !source->held.code && !source->ledger.paused;
 }
 
 /* With no changes to send, the log is read only where a transaction may have published. */
@@ -108,6 +110,17 @@ static bool pass_idle_log(weir_source *source, const weir_place *end, weir_error
     return true;
 }
 
+static bool step_snapshot(weir_source *source, bool *moved, weir_error *err)
+{
+    if (weir_snapshot_step(&source->snapshot, moved, err))
+        return true;
+    source->dispatch.gap = WEIR_NO_GAP;
+    if (err->code != WEIR_EFATAL)
+        return weir_fail_in(err, "the snapshot");
+    weir_source_abandon_snapshot(source, err);
+    return true;
+}
+
 typedef struct {
     int64_t tick, save, read, retry;
 } timetable;
@@ -123,7 +136,10 @@ static int64_t advance(weir_source *source, timetable *due, int64_t now, weir_er
     if (!weir_source_find_end(source, &end, &newest, err) || !pass_idle_log(source, &end, err) ||
         !weir_dispatch_round(&source->dispatch, &end, &moved, err))
         return -1;
-    if (moved && source->ledger.head.log.transaction < end.log.transaction)
+    bool chunk_added = false;
+    if (!step_snapshot(source, &chunk_added, err))
+        return -1;
+    if (chunk_added || (moved && weir_place_compare(&source->ledger.head, &end) < 0))
         return 0;
     if (moved) {
         source->wants_commits = false;
@@ -226,6 +242,8 @@ weir_source *weir_source_open(const weir_graph *graph, const char *directory, we
         (weir_delivery){.ledger = &source->ledger, .cancel = &source->stopping, .traffic.wake = source->wake};
     source->dispatch =
         (weir_dispatch){.ledger = &source->ledger, .delivery = &source->delivery, .outbox = &source->outbox};
+    source->snapshot = (weir_snapshot){&source->ledger, &source->outbox, &source->dispatch.recorder,
+                                       .touched.directory = source->ledger.directory.text};
     weir_recorder_init(&source->dispatch.recorder, graph, &source->ledger.history, source->ledger.directory.text,
                        &source->stopping);
     if ((source->wake >= 0 || weir_fail_errno(err, "make", "an eventfd")) && weir_source_recover(source, err) &&
@@ -255,6 +273,7 @@ void weir_source_free(weir_source *source)
     if (!source)
         return;
     weir_source_stop(source);
+    weir_snapshot_end(&source->snapshot);
     weir_dispatch_free(&source->dispatch);
     weir_ledger_free(&source->ledger);
     weir_outbox_close(&source->outbox);
@@ -298,6 +317,9 @@ bool weir_source_adopt(weir_source *source, const weir_source_plan *plan, weir_e
     } else {
         source->ledger.capturing = plan->routes.all.count > 0;
     }
+    if (plan->initial_snapshot && plan->routes.all.count > 0 && !plan->hold && !source->ledger.snapshot.taken &&
+        source->gap == WEIR_NO_GAP && !weir_snapshot_begin(&source->snapshot, WEIR_NO_TEXT, err))
+        return false;
     source->backlog_max = plan->backlog_max;
     source->skip_overflow = plan->skip_overflow;
     source->must_save = true;

@@ -49,4 +49,11 @@ bool weir_source_has_sent(weir_source *source, weir_watermark mark, bool *sent, 
 bool weir_source_skip(weir_source *source, weir_text topic, bool from_earliest, weir_arena *arena, weir_text *skipped,
                       weir_error *err);
 
+/* A pause lasts through restarts. Changes are captured meanwhile. */
+bool weir_source_pause(weir_source *source, bool paused, weir_error *err);
+/* Begins a snapshot for that topic or for all, or ends the one under way. */
+bool weir_source_snapshot(weir_source *source, weir_text topic, bool cancel, weir_error *err);
+/* Sends everything again from that transaction on, in a new epoch. */
+bool weir_source_rewind(weir_source *source, int64_t transaction, weir_error *err);
+
 #endif

@@ -22,6 +22,18 @@ void weir_source_halt(weir_source *source, weir_gap gap, const weir_error *cause
     weir_error_advise(&source->halt, "%s", advice[gap]);
 }
 
+void weir_source_abandon_snapshot(weir_source *source, const weir_error *cause)
+{
+    if (source->ledger.snapshot.id == 0)
+        return;
+    weir_error err = *cause;
+    weir_error_prefix(&err, "the snapshot was abandoned");
+    weir_error_advise(&err, "To take another, run CALL streams.source.snapshot()");
+    weir_snapshot_end(&source->snapshot);
+    weir_flow_count_error(&source->flow, &err);
+    weir_report(source->graph, WEIR_ERROR, "%s", err.message);
+}
+
 /* Each topic keeps its own place in the outbox, so that no published message is lost with the log. */
 static void jump_log(weir_ledger *ledger, const weir_log_position *target, int64_t all_before)
 {
@@ -32,12 +44,13 @@ static void jump_log(weir_ledger *ledger, const weir_log_position *target, int64
         ledger->head.log = *target;
 }
 
-static bool start_over(weir_source *source, const weir_log_position *position, weir_error *err)
+bool weir_source_start_over(weir_source *source, const weir_log_position *position, weir_error *err)
 {
     weir_ledger *ledger = &source->ledger;
     weir_ledger_begin_epoch(ledger);
     jump_log(ledger, position, INT64_MAX);
     ledger->tolerated = 0;
+    weir_snapshot_end(&source->snapshot);
     ledger->overdue = weir_outbox_end(&source->outbox);
     weir_history_keep_newest_routes(&ledger->history);
     return weir_history_restart(&ledger->history, source->graph, position->transaction, err);
@@ -61,7 +74,7 @@ bool weir_source_recover(weir_source *source, weir_error *err)
     bool fresh = ledger->epoch == 0;
     if (fresh)
         ledger->head.outbox = weir_journal_start(&source->outbox.journal);
-    if ((fresh || !verified) && !start_over(source, &closed, err))
+    if ((fresh || !verified) && !weir_source_start_over(source, &closed, err))
         return false;
     ledger->seen = closed;
     ledger->restored |= !fresh && !verified;
@@ -71,6 +84,8 @@ bool weir_source_recover(weir_source *source, weir_error *err)
             "the database has been restored or replaced: its log does not have the transaction that Weir last saw");
         weir_source_halt(source, WEIR_GAP_RESTORED, &fault);
     }
+    if (!weir_snapshot_recover(&source->snapshot, &fault))
+        weir_source_abandon_snapshot(source, &fault);
     weir_source_post_progress(source);
     return true;
 }
@@ -117,8 +132,9 @@ static bool skip_gap(weir_source *source, bool from_earliest, weir_error *what, 
     if (from_earliest && source->gap != WEIR_GAP_STATE)
         return weir_fail(err, WEIR_EDATA, "from: 'earliest' is only for a source that has lost its state");
     weir_delivery_reset(&source->delivery);
-    if (!(from_earliest ? weir_log_start(source->graph, &position, err) && start_over(source, &position, err)
-                        : weir_log_end(source->graph, &position, NULL, err)))
+    if (!(from_earliest
+              ? weir_log_start(source->graph, &position, err) && weir_source_start_over(source, &position, err)
+              : weir_log_end(source->graph, &position, NULL, err)))
         return false;
     switch (source->gap) {
     case WEIR_GAP_LOG:
@@ -175,8 +191,10 @@ bool weir_source_skip(weir_source *source, weir_text name, bool from_earliest, w
     weir_error what;
     if (topic ? !skip_for_topic(source, topic, &what, err) : !skip_gap(source, from_earliest, &what, err))
         return false;
-    if (!topic)
+    if (!topic) {
         source->gap = WEIR_NO_GAP;
+        weir_source_abandon_snapshot(source, &cause);
+    }
     *skipped = weir_arena_copy(arena, weir_text_of(what.message));
     return record_skip(source, topic ? topic->name : NULL, &what, &cause, err);
 }
@@ -187,6 +205,7 @@ static void skip_backlog(weir_source *source, const weir_place *end, const weir_
     weir_error what;
     weir_error err;
     weir_delivery_reset(&source->delivery);
+    weir_source_abandon_snapshot(source, cause);
     /* Topics that keep up lose nothing, unless the head itself is what has fallen behind. */
     weir_place oldest = weir_ledger_oldest(ledger);
     weir_place target = weir_place_compare(&oldest, &ledger->head) == 0 ? *end : ledger->head;
@@ -207,7 +226,7 @@ static void skip_backlog(weir_source *source, const weir_place *end, const weir_
 
 void weir_source_check_backlog(weir_source *source, const weir_place *end)
 {
-    weir_place oldest = weir_ledger_oldest(&source->ledger);
+    weir_place oldest = {weir_ledger_hold(&source->ledger), weir_ledger_oldest(&source->ledger).outbox};
     int64_t bytes = 0;
     int64_t free_bytes = INT64_MAX;
     weir_error cause = {0};

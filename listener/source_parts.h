@@ -3,6 +3,7 @@
 #define WEIR_SOURCE_PARTS_H
 
 #include "listener/dispatch.h"
+#include "listener/snapshot.h"
 #include "listener/source.h"
 
 struct weir_source {
@@ -23,7 +24,7 @@ struct weir_source {
     weir_map topic_names;
     weir_log_position hold;
     weir_watermark sent;
-    int64_t parked_topics;
+    int64_t also_pending; /* topics with parked messages, and a snapshot */
     bool capturing;
 
     /* The thread holds this while it works. Another thread announces itself in `visitors` and takes its place. */
@@ -32,6 +33,7 @@ struct weir_source {
     weir_ledger ledger;
     weir_delivery delivery;
     weir_dispatch dispatch;
+    weir_snapshot snapshot;
     weir_gap gap;
     weir_error halt;    /* describes the gap */
     weir_error held;    /* by the settings */
@@ -40,13 +42,18 @@ struct weir_source {
     int64_t backlog_max, backlog;
     bool skip_overflow, has_published, must_save;
     int64_t must_read_until; /* later entries hold no published messages */
-    weir_buffer saved;       /* what the state file holds */
+    weir_log_position first_unsent;
+    int64_t last_oldest; /* as the status last saw it */
+    weir_buffer saved;   /* what the state file holds */
 };
 
 /* Stops the source at a gap, and adds to the cause how to go on. */
 void weir_source_halt(weir_source *source, weir_gap gap, const weir_error *cause);
+void weir_source_abandon_snapshot(weir_source *source, const weir_error *cause);
 /* Loads the ledger and holds it against the log, or begins one. */
 bool weir_source_recover(weir_source *source, weir_error *err);
+/* Sends every topic to that position, in a new epoch and under the newest routes. Nothing may be in flight. */
+bool weir_source_start_over(weir_source *source, const weir_log_position *position, weir_error *err);
 /* Refuses writes, or skips, if the backlog is too large. */
 void weir_source_check_backlog(weir_source *source, const weir_place *end);
 bool weir_source_save(weir_source *source, weir_error *err);

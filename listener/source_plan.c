@@ -118,11 +118,15 @@ bool weir_source_plan_read(const weir_settings *settings, const weir_kafka_optio
     weir_settings_text(settings, "kafka.transactional.id", &transactional_id);
     plan->delivery.transactional_id = transactional_id.size > 0 ? transactional_id.data : NULL;
     int overflow = 0;
+    int snapshot = 0;
     bool ok = read_routes(settings, database, has_captured, arena, plan, err) && read_recipe(settings, plan, err) &&
+              weir_settings_choice(settings, "streams.source.snapshot", (const char *const[]){"never", "initial", NULL},
+                                   &snapshot, err) &&
               weir_settings_integer(settings, "kafka.max.request.size", 1024, INT32_MAX, &plan->max_record_size, err) &&
               weir_settings_integer(settings, "streams.source.backlog.max", 1024, INT64_MAX, &plan->backlog_max, err) &&
               weir_settings_choice(settings, "streams.source.backlog.overflow",
                                    (const char *const[]){"refuse", "skip", NULL}, &overflow, err);
     plan->skip_overflow = overflow == 1;
+    plan->initial_snapshot = snapshot == 1;
     return ok;
 }

@@ -18,7 +18,7 @@ typedef struct {
     weir_delivery_plan delivery;
     int64_t max_record_size; /* of a published message */
     int64_t backlog_max;     /* in bytes */
-    bool skip_overflow;
+    bool skip_overflow, initial_snapshot;
 } weir_source_plan;
 
 /* `has_captured` says whether change capture has been on until now. The plan borrows from the settings and the

@@ -9,13 +9,13 @@ enum { SILENCE_MS = 5000, MAX_TOPICS_SHOWN = 100 };
 void weir_source_post_progress(weir_source *source)
 {
     weir_place oldest = weir_ledger_oldest(&source->ledger);
-    int64_t parked_topics = 0;
+    int64_t also_pending = source->ledger.snapshot.id != 0;
     WEIR_EACH (topic, source->ledger.topics.all)
-        parked_topics += weir_topic_has_parked(*topic);
+        also_pending += weir_topic_has_parked(*topic);
     source->flow.records = source->delivery.traffic.acknowledged;
     WEIR_LOCKED(&source->gate);
     source->sent = (weir_watermark){oldest.log.transaction, oldest.outbox};
-    source->parked_topics = parked_topics;
+    source->also_pending = also_pending;
     source->capturing = source->ledger.capturing;
 }
 
@@ -80,6 +80,8 @@ static weir_flow_state judge(weir_source *source, const weir_error *of_topics, w
     *cause = source->gap ? source->halt : source->held;
     if (cause->code)
         return WEIR_FAILED;
+    if (source->ledger.paused)
+        return WEIR_PAUSED;
     *cause = source->trouble;
     if (cause->code || (has_work(source) && !weir_delivery_watch(&source->delivery, cause)))
         return WEIR_RETRYING;
@@ -87,6 +89,31 @@ static weir_flow_state judge(weir_source *source, const weir_error *of_topics, w
     if (cause->code)
         return cause->code == WEIR_EFATAL ? WEIR_FAILED : WEIR_RETRYING;
     return has_work(source) || source->has_published ? WEIR_RUNNING : WEIR_STOPPED;
+}
+
+static void put_snapshot(weir_buffer *out, const weir_snapshot_progress *progress)
+{
+    const char *phase = progress->id == 0 ? "ended" : progress->in_relationships ? "relationships" : "nodes";
+    weir_put_printf(out, ",\"snapshot\":{\"phase\":\"%s\"", phase);
+    weir_json_put_integer_member(out, "entities", progress->entities);
+    if (progress->id != 0)
+        weir_json_put_integer_member(out, "percent",
+                                     100 * progress->next / WEIR_MAX(progress->high_id, WEIR_MAX(progress->next, 1)));
+    weir_put_u8(out, '}');
+}
+
+static int64_t backlog_age(weir_source *source, const weir_log_position *oldest)
+{
+    weir_log_position *first = &source->first_unsent;
+    bool stuck = source->last_oldest == oldest->transaction;
+    source->last_oldest = oldest->transaction;
+    if (oldest->transaction >= source->ledger.seen.transaction || (!stuck && source->backlog < (int64_t)WEIR_MIB))
+        return 0;
+    /* Finding an entry means reading through its file. While a backlog moves, the last entry sent will do. */
+    if (stuck && first->transaction != oldest->transaction + 1)
+        weir_log_find(source->graph, oldest->append_index + 1, first, &(weir_error){0});
+    int64_t committed = first->transaction == oldest->transaction + 1 ? first->commit_time : oldest->commit_time;
+    return committed > 0 ? WEIR_MAX(weir_wall_micros() / 1000 - committed, 0) : 0;
 }
 
 void weir_source_post_status(weir_source *source)
@@ -99,6 +126,9 @@ void weir_source_post_status(weir_source *source)
     weir_json_put_integer_member(&json, "epoch", source->ledger.epoch);
     weir_json_put_integer_member(&json, "sentThrough", oldest.log.transaction);
     weir_json_put_integer_member(&json, "backlogBytes", source->backlog);
+    weir_json_put_integer_member(&json, "lagMillis", backlog_age(source, &oldest.log));
+    if (source->ledger.snapshot.taken)
+        put_snapshot(&json, &source->ledger.snapshot);
     put_topics(&json, source, &of_topics);
     weir_put_u8(&json, '}');
     weir_flow_set_details(&source->flow, &json);
@@ -114,18 +144,20 @@ bool weir_source_watermark(weir_source *source, weir_watermark *mark, weir_error
     return weir_log_end(source->graph, &(weir_log_position){0}, &mark->transaction, err);
 }
 
-/* The outbox and each topic with parked messages count as one transaction. */
+/* The outbox, a snapshot and each topic with parked messages count as one transaction. */
 static int64_t lag_behind(weir_source *source, weir_watermark mark)
 {
     WEIR_LOCKED(&source->gate);
     return WEIR_MAX(mark.transaction - source->sent.transaction, 0) + (mark.outbox > source->sent.outbox) +
-           source->parked_topics;
+           source->also_pending;
 }
 
 bool weir_source_has_sent(weir_source *source, weir_watermark mark, bool *sent, weir_error *err)
 {
     *sent = lag_behind(source, mark) == 0;
     WEIR_LOCKED(&source->flow.lock);
+    if (!*sent && source->flow.state == WEIR_PAUSED)
+        return weir_fail(err, WEIR_EFATAL, "the source is paused. Run CALL streams.source.resume()");
     return *sent || source->flow.state != WEIR_FAILED ||
            weir_fail(err, WEIR_EFATAL, "the source has stopped: %s", source->flow.last_error.message);
 }

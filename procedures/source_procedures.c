@@ -75,7 +75,43 @@ static bool drain(weir_call *call)
     return true;
 }
 
+static bool pause_source(weir_call *call)
+{
+    return has_source(call) && weir_source_pause(call->database->source, true, call->err);
+}
+
+static bool resume_source(weir_call *call)
+{
+    return has_source(call) && weir_source_pause(call->database->source, false, call->err);
+}
+
+static bool rewind_source(weir_call *call)
+{
+    return has_source(call) &&
+           weir_source_rewind(call->database->source, WEIR_MAX(weir_as_integer(&call->arguments[0]), 0), call->err);
+}
+
+static bool snapshot(weir_call *call)
+{
+    const weir_value *options = &call->arguments[0];
+    weir_text topic = WEIR_NO_TEXT;
+    bool cancel = false;
+    return has_source(call) && weir_options_check(options, (const char *const[]){"topic", "cancel", NULL}, call->err) &&
+           weir_option_text(options, "topic", &topic, call->err) &&
+           weir_option_boolean(options, "cancel", &cancel, call->err) &&
+           weir_source_snapshot(call->database->source, topic, cancel, call->err);
+}
+
 const weir_procedure weir_source_procedures[] = {
+    {"streams.source.pause", "", "", "Stops sending, through restarts too. Changes are kept meanwhile.",
+     WEIR_FOR_ADMINS, pause_source},
+    {"streams.source.resume", "", "", "Ends a pause.", WEIR_FOR_ADMINS, resume_source},
+    {"streams.source.rewind", "transaction:INTEGER", "",
+     "Sends everything again from a transaction that is still in the log, in a new epoch.", WEIR_FOR_ADMINS,
+     rewind_source},
+    {"streams.source.snapshot", "config:MAP?", "",
+     "Begins to send the stored data to every routed topic, or to {topic}. {cancel: true} ends that.", WEIR_FOR_ADMINS,
+     snapshot},
     {"streams.source.skip", "config:MAP?", "skipped:STRING",
      "Gives up what has stopped the source, or with {topic} one topic, and records it in skipped.jsonl.",
      WEIR_FOR_ADMINS, skip},

@@ -1,11 +1,13 @@
 """The servers of the end-to-end tests. A test that stops or reconfigures a server makes its own."""
 
+from contextlib import ExitStack
 from functools import partial
 
 import pytest
 
 from checked_servers import CheckedServers
 from devtools.releases import LINES
+from source_support import Feed
 from support import HTTP_MOUNT
 
 
@@ -42,3 +44,9 @@ def new_kafka(servers):
 def new_neo4j(servers, line):
     """A test that asks for this runs once for each line."""
     return partial(servers.neo4j, line)
+
+
+@pytest.fixture
+def feed(neo4j, kafka):
+    with ExitStack() as cleanup:
+        yield Feed(neo4j, kafka, cleanup)

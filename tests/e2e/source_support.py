@@ -1,11 +1,11 @@
 """What the tests of the source share."""
 
 import os
-from contextlib import contextmanager
 
 import pytest
 
 from devtools.releases import LINES
+from graphs import configured
 from support import read_topic, status, unique_name, wait_until
 
 MISSPELT = "streams.source.topic.node.misspelt"
@@ -24,18 +24,9 @@ def remove_settings(neo4j, *keys):
     neo4j.run("CALL streams.configuration.remove($keys, {save: false})", keys=list(keys))
 
 
-@contextmanager
-def settings_in_force(neo4j, settings):
-    set_settings(neo4j, settings)
-    try:
-        yield
-    finally:
-        remove_settings(neo4j, *settings)
-
-
 def held(neo4j):
     """An unknown source key holds the source, so what is committed meanwhile is read late."""
-    return settings_in_force(neo4j, {MISSPELT: "*"})
+    return configured(neo4j, {MISSPELT: "*"})
 
 
 def unique_label():
@@ -89,3 +80,56 @@ def assert_dense_and_ordered(records):
     assert [sequence(record) for record in in_stream_order] == list(range(1, len(records) + 1))
     assert len({record_id(record) for record in records}) == len(records)
     assert records == sorted(in_stream_order, key=lambda record: record.partition)
+
+
+RANDOM_WRITES = [
+    "MERGE (n:$L {k: $a}) SET n.v = $b",
+    "MERGE (a:$L {k: $a}) MERGE (b:$L {k: $b}) CREATE (a)-[:$L {w: $a}]->(b)",
+    "MATCH (a:$L {k: $a}), (b:$L {k: $b}) CREATE (a)-[:$L]->(b)",
+    "MATCH (n:$L {k: $a}) WHERE NOT EXISTS { (:$L {k: $b}) } SET n.k = $b",
+    "MATCH (n:$L {k: $a}) SET n:Marked REMOVE n.v",
+    "MATCH (n:$L {k: $a}) REMOVE n:Marked",
+    "MATCH (:$L {k: $a})-[r]->() SET r.w = $b",
+    "MATCH (:$L {k: $a})-[r]->() WITH r LIMIT 1 DELETE r",
+    "MATCH (n:$L {k: $a}) DETACH DELETE n",
+]
+
+
+class Feed:
+    """A topic and a label of their own. In rules and queries, $L stands for the label."""
+
+    def __init__(self, neo4j, kafka, cleanup):
+        self.neo4j, self.kafka, self.cleanup = neo4j, kafka, cleanup
+        self.topic, self.label = unique_name(), unique_label()
+
+    def route(self, nodes="$L", relationships=None, more=None, lasting=None):
+        rules = {"nodes": nodes, "relationships": relationships}
+        settings = {
+            f"streams.source.topic.{kind}.{self.topic}": self.fill(rule) for kind, rule in rules.items() if rule
+        }
+        (lasting or self.cleanup).enter_context(configured(self.neo4j, settings | (more or {})))
+
+    def fill(self, text):
+        return text.replace("$L", self.label)
+
+    def run(self, *queries, **parameters):
+        return [self.neo4j.run(self.fill(query), **parameters) for query in queries][-1]
+
+    def constrain(self, key):
+        self.run(f"CREATE CONSTRAINT $L_{key} FOR (n:$L) REQUIRE n.{key} IS UNIQUE")
+        self.cleanup.callback(self.run, f"DROP CONSTRAINT $L_{key} IF EXISTS")
+
+    def records(self):
+        return sent(self.neo4j, self.kafka, self.topic)
+
+    def payloads(self):
+        return [record.json["payload"] for record in self.records()]
+
+    def write_at_random(self, chance, transactions, keys=12):
+        with self.neo4j.driver.session() as session:
+            for _ in range(transactions):
+                with session.begin_transaction() as transaction:
+                    for query in chance.choices(RANDOM_WRITES, k=chance.randint(1, 5)):
+                        transaction.run(self.fill(query), a=chance.randrange(keys), b=chance.randrange(keys))
+                    if chance.random() < 0.1:
+                        transaction.rollback()

@@ -3,7 +3,7 @@
 import pytest
 from neo4j.exceptions import ClientError
 
-from source_support import settings_in_force
+from graphs import configured
 from support import Record, create_topic, produce, unique_name
 
 DATA = "CALL streams.consume($topic, $options) YIELD event RETURN event.data AS data"
@@ -61,7 +61,7 @@ def test_the_group_of_the_sink_is_never_moved(neo4j, kafka, topic):
     produce(kafka, topic, [1])
     group = unique_name("group")
     sink = {"streams.sink.enabled": "true", f"streams.sink.topic.cypher.{topic}": "RETURN 1", "kafka.group.id": group}
-    with settings_in_force(neo4j, sink):
+    with configured(neo4j, sink):
         assert consume(neo4j, topic) == [1]
         with pytest.raises(ClientError, match="the sink's consumer group"):
             consume(neo4j, topic, groupId=group)

@@ -4,12 +4,12 @@ import base64
 import json
 import random
 import struct
-from contextlib import ExitStack
 
 import pytest
 from confluent_kafka.admin import AdminClient, ConfigResource
 
 from devtools.topics import client_settings
+from graphs import configured
 from source_support import (
     after,
     assert_dense_and_ordered,
@@ -19,49 +19,11 @@ from source_support import (
     record_id,
     sent,
     set_settings,
-    settings_in_force,
     unique_label,
 )
 from support import create_topic, unique_name
 
 COMPACT = {"kafka.streams.log.compaction.strategy": "compact"}
-
-
-class Feed:
-    """A topic and a label of their own. In rules and queries, $L stands for the label."""
-
-    def __init__(self, neo4j, kafka, cleanup):
-        self.neo4j, self.kafka, self.cleanup = neo4j, kafka, cleanup
-        self.topic, self.label = unique_name(), unique_label()
-
-    def route(self, nodes="$L", relationships=None, more=None):
-        rules = {"nodes": nodes, "relationships": relationships}
-        settings = {
-            f"streams.source.topic.{kind}.{self.topic}": self.fill(rule) for kind, rule in rules.items() if rule
-        }
-        self.cleanup.enter_context(settings_in_force(self.neo4j, settings | (more or {})))
-
-    def fill(self, text):
-        return text.replace("$L", self.label)
-
-    def run(self, *queries, **parameters):
-        return [self.neo4j.run(self.fill(query), **parameters) for query in queries][-1]
-
-    def constrain(self, key):
-        self.run(f"CREATE CONSTRAINT $L_{key} FOR (n:$L) REQUIRE n.{key} IS UNIQUE")
-        self.cleanup.callback(self.run, f"DROP CONSTRAINT $L_{key} IF EXISTS")
-
-    def records(self):
-        return sent(self.neo4j, self.kafka, self.topic)
-
-    def payloads(self):
-        return [record.json["payload"] for record in self.records()]
-
-
-@pytest.fixture
-def feed(neo4j, kafka):
-    with ExitStack() as cleanup:
-        yield Feed(neo4j, kafka, cleanup)
 
 
 def test_a_broker_alone_sends_everything_to_the_topic_of_the_database(feed):
@@ -187,19 +149,6 @@ def test_a_missing_topic_is_made_as_asked(feed):
     assert described.result()["cleanup.policy"].value == "compact,delete"
 
 
-RANDOM_WRITES = [
-    "MERGE (n:$L {k: $a}) SET n.v = $b",
-    "MERGE (a:$L {k: $a}) MERGE (b:$L {k: $b}) CREATE (a)-[:$L {w: $a}]->(b)",
-    "MATCH (a:$L {k: $a}), (b:$L {k: $b}) CREATE (a)-[:$L]->(b)",
-    "MATCH (n:$L {k: $a}) WHERE NOT EXISTS { (:$L {k: $b}) } SET n.k = $b",
-    "MATCH (n:$L {k: $a}) SET n:Marked REMOVE n.v",
-    "MATCH (n:$L {k: $a}) REMOVE n:Marked",
-    "MATCH (:$L {k: $a})-[r]->() SET r.w = $b",
-    "MATCH (:$L {k: $a})-[r]->() WITH r LIMIT 1 DELETE r",
-    "MATCH (n:$L {k: $a}) DETACH DELETE n",
-]
-
-
 def replay(payloads):
     """The entities that the events leave. Each event must fit what came before it."""
     images, ends = {}, {}
@@ -225,19 +174,10 @@ def test_random_transactions_replay_to_the_graph(feed):
     feed.constrain("k")
     feed.route("$L", "$L")
 
-    def write(transactions):
-        with feed.neo4j.driver.session() as session:
-            for _ in range(transactions):
-                with session.begin_transaction() as transaction:
-                    for query in chance.choices(RANDOM_WRITES, k=chance.randint(1, 5)):
-                        transaction.run(feed.fill(query), a=chance.randrange(12), b=chance.randrange(12))
-                    if chance.random() < 0.1:
-                        transaction.rollback()
-
-    write(100)
+    feed.write_at_random(chance, 100)
     drain(feed.neo4j)
     with held(feed.neo4j):
-        write(100)
+        feed.write_at_random(chance, 100)
     records = feed.records()
     assert_dense_and_ordered(records)
     assert len({(record.key, record.partition) for record in records}) == len({record.key for record in records})

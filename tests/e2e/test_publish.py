@@ -3,7 +3,8 @@
 import pytest
 from neo4j.exceptions import ClientError, TransientError
 
-from source_support import assert_dense_and_ordered, sent, settings_in_force, unique_label
+from graphs import configured
+from source_support import assert_dense_and_ordered, sent, unique_label
 from support import create_topic, unique_name
 
 PUBLISH = "CALL streams.publish($topic, $n)"
@@ -16,7 +17,7 @@ def topic():
 
 @pytest.fixture(params=["capturing", "not capturing"])
 def either_source(request, neo4j):
-    with settings_in_force(neo4j, {"streams.source.enabled": request.param == "capturing"}):
+    with configured(neo4j, {"streams.source.enabled": request.param == "capturing"}):
         yield
 
 
@@ -121,7 +122,7 @@ def test_what_can_be_checked_fails_the_call(neo4j, kafka, topic):
 def test_the_filters_of_the_topic_reach_every_published_entity(neo4j, kafka, topic):
     label = unique_label()
     rules = {"nodes": "Other{-secret}", "relationships": "OTHER{-secret}"}
-    with settings_in_force(neo4j, {f"streams.source.topic.{kind}.{topic}": rule for kind, rule in rules.items()}):
+    with configured(neo4j, {f"streams.source.topic.{kind}.{topic}": rule for kind, rule in rules.items()}):
         neo4j.run(
             f"CREATE p = (a:{label} {{secret: 1, open: 1}})-[r:R {{secret: 2}}]->(:{label} {{secret: 3}}) WITH * "
             "CALL streams.publish($topic, {path: p, more: [r]}, {key: a, headers: {r: r}})",
@@ -133,7 +134,7 @@ def test_the_filters_of_the_topic_reach_every_published_entity(neo4j, kafka, top
 
 
 def test_procedures_can_be_switched_off(neo4j, topic):
-    with settings_in_force(neo4j, {"streams.procedures.enabled": "false"}):
+    with configured(neo4j, {"streams.procedures.enabled": "false"}):
         for query in (PUBLISH, "CALL streams.publish.sync($topic, $n)", "CALL streams.consume($topic)"):
             with pytest.raises(ClientError, match=r"streams\.procedures\.enabled=true"):
                 neo4j.run(query, topic=topic, n=1)

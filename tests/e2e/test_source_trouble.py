@@ -20,7 +20,8 @@ from neo4j.exceptions import ClientError, TransientError
 
 from checked_servers import CheckedServers
 from devtools.topics import client_settings
-from source_support import after, assert_dense_and_ordered, await_source, drain, sent, settings_in_force, source
+from graphs import configured
+from source_support import after, assert_dense_and_ordered, await_source, drain, sent, source
 from support import create_topic, read_topic, unique_name, wait_for_records, wait_until
 
 STRICT = {
@@ -70,9 +71,7 @@ class Pair:
 @pytest.fixture
 def pair(strict_servers):
     pair = Pair(*strict_servers)
-    with settings_in_force(
-        pair.neo4j, {f"streams.source.topic.nodes.{each}": "N" for each in (pair.sound, pair.troubled)}
-    ):
+    with configured(pair.neo4j, {f"streams.source.topic.nodes.{each}": "N" for each in (pair.sound, pair.troubled)}):
         yield pair
 
 
@@ -165,7 +164,7 @@ def test_messages_for_a_missing_topic_are_parked_through_a_crash(strict_servers)
 
 
 def test_a_full_backlog_refuses_writes_until_it_drains(pair):
-    with settings_in_force(pair.neo4j, {"streams.source.backlog.max": "200k"}):
+    with configured(pair.neo4j, {"streams.source.backlog.max": "200k"}):
         pair.write(1, 300_000)
         wait_until(lambda: source(pair.neo4j)["details"]["refusingWrites"], 60, "the limit to be noticed")
         with pytest.raises(TransientError, match=r"streams\.source\.backlog\.max"):
@@ -183,7 +182,7 @@ def test_overflow_skip_leaves_a_declared_gap_in_that_topic_alone(pair):
         pair.write(1, 300_000)
         wait_until(lambda: source(pair.neo4j)["details"]["topics"][pair.sound]["lag"] == 0, 60, "the acknowledgement")
         limit = {"streams.source.backlog.max": "200k", "streams.source.backlog.overflow": "skip"}
-        stack.enter_context(settings_in_force(pair.neo4j, limit))
+        stack.enter_context(configured(pair.neo4j, limit))
         wait_until(lambda: noted.exists() and "the backlog of transactions" in noted.read_text(), 60, "the skip")
     create_topic(pair.kafka, pair.troubled)
     pair.write(2)

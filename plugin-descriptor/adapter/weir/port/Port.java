@@ -24,6 +24,7 @@ final class Port {
         TOKEN,
         CONSTRAINTS,
         READ_KEYS,
+        READ_ENTITIES,
         SET_FUNCTION,
         EXPLAIN,
         TERMINATE,
@@ -102,6 +103,7 @@ final class Port {
         case TOKEN -> store.token(in.get(), in.getInt(), out);
         case CONSTRAINTS -> store.constraints(out);
         case READ_KEYS -> store.readKeys(in, out);
+        case READ_ENTITIES -> store.readEntities(in, out);
         case SET_FUNCTION -> NativeFunction.set(dependencies, in);
         default -> writers.answer(request, in, out);
         }
