@@ -25,6 +25,8 @@ typedef enum {
     WEIR_GRAPH_TERMINATE,
     /* The rest work in the transaction that the calling thread has begun. */
     WEIR_GRAPH_BEGIN,
+    WEIR_GRAPH_JOIN,
+    WEIR_GRAPH_NEIGHBOURS,
     WEIR_GRAPH_RUN,
     WEIR_GRAPH_FIND,
     WEIR_GRAPH_FIND_BETWEEN,

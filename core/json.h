@@ -14,6 +14,8 @@ bool weir_json_scan(weir_text text, weir_arena *arena, weir_value *value);
 
 /* The writers give the forms of docs/events.md, straight into the buffer. */
 void weir_json_put(weir_buffer *out, const weir_value *value);
+/* In the arena, and ending with a NUL. No text when memory is out. */
+weir_text weir_json_text(const weir_value *value, weir_arena *arena);
 void weir_json_put_string(weir_buffer *out, weir_text text);
 void weir_json_put_strings(weir_buffer *out, const weir_texts *texts);
 void weir_json_put_members(weir_buffer *out, weir_members members);

@@ -236,3 +236,12 @@ void weir_json_put(weir_buffer *out, const weir_value *value)
         weir_put_u8(out, '"');
     }
 }
+
+weir_text weir_json_text(const weir_value *value, weir_arena *arena)
+{
+    weir_buffer json = {0};
+    weir_json_put(&json, value);
+    weir_text text = json.failed ? WEIR_NO_TEXT : weir_arena_copy(arena, weir_buffer_text(&json));
+    weir_buffer_free(&json);
+    return text;
+}

@@ -20,6 +20,7 @@ static const char *const known_keys[] = {
     "streams.sink.topic.cypher.",
     "streams.sink.topic.pattern.node.",
     "streams.sink.topic.pattern.relationship.",
+    "streams.sink.topic.document.",
     "streams.sink.topic.cud",
     "streams.sink.topic.cdc.schema",
     "streams.sink.topic.cdc.sourceId",

@@ -2,8 +2,9 @@
 #include "procedures/procedure.h"
 
 static const weir_procedure *const tables[] = {
-    weir_publish_procedures, weir_consume_procedures, weir_status_procedures,    weir_source_procedures,
-    weir_changes_procedures, weir_sink_procedures,    weir_connector_procedures, weir_configuration_procedures,
+    weir_publish_procedures,   weir_consume_procedures,       weir_status_procedures,
+    weir_source_procedures,    weir_changes_procedures,       weir_sink_procedures,
+    weir_connector_procedures, weir_configuration_procedures, weir_document_procedures,
 };
 
 /* NULL past the last. */

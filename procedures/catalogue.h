@@ -19,7 +19,7 @@ void weir_catalogue_describe(weir_buffer *out);
 typedef struct weir_stream weir_stream;
 
 typedef struct {
-    weir_buffer rows;    /* each row's outputs in turn, as in core/wire.h */
+    weir_buffer rows;    /* each row's outputs in turn, as in core/wire.h; a NODE is its id */
     weir_stream *stream; /* or NULL, if those are all */
 } weir_result;
 

@@ -1,10 +1,12 @@
 #include "procedures/configuration.h"
 
+#include "procedures/descriptors.h"
 #include "procedures/environment.h"
 
 #include <stdlib.h>
 
-static bool interpret(weir_configuration *configuration, const char *database, bool has_captured, weir_error *err)
+static bool interpret(weir_configuration *configuration, const char *folder, const char *database, bool has_captured,
+                      weir_error *err)
 {
     weir_arena *arena = &configuration->arena;
     weir_settings *settings = &configuration->settings;
@@ -12,6 +14,7 @@ static bool interpret(weir_configuration *configuration, const char *database, b
     configuration->procedures_enabled = true;
     if (!weir_references_resolve(&configuration->properties, arena, &resolved, err) ||
         !weir_settings_resolve(&resolved, database, arena, settings, err) ||
+        !weir_descriptors_resolve(settings, folder, arena, err) ||
         !weir_kafka_options_read(settings, arena, &configuration->options, err) ||
         !weir_settings_boolean(settings, "streams.procedures.enabled", &configuration->procedures_enabled, err) ||
         !weir_source_plan_read(settings, &configuration->options, database, has_captured, arena, &configuration->source,
@@ -21,7 +24,8 @@ static bool interpret(weir_configuration *configuration, const char *database, b
     return configuration->sinks != NULL;
 }
 
-weir_configuration *weir_configuration_new(const weir_properties *properties, const char *database, bool has_captured)
+weir_configuration *weir_configuration_new(const weir_properties *properties, const char *folder, const char *database,
+                                           bool has_captured)
 {
     weir_configuration *configuration = calloc(1, sizeof *configuration);
     if (!configuration)
@@ -35,7 +39,7 @@ weir_configuration *weir_configuration_new(const weir_properties *properties, co
         weir_configuration_release(configuration);
         return NULL;
     }
-    if (!interpret(configuration, database, has_captured, &err))
+    if (!interpret(configuration, folder, database, has_captured, &err))
         weir_configuration_spoil(configuration, &err);
     return configuration;
 }

@@ -1,4 +1,5 @@
 /* Everything that is served under the mount. */
+#include "procedures/documents.h"
 #include "procedures/http_connectors.h"
 #include "procedures/http_monitor.h"
 
@@ -24,5 +25,6 @@ const weir_http_route weir_http_routes[] = {
     {"POST", "connectors/*/tasks/*/restart", .handle = weir_http_restart_connector},
     {"GET", "connector-plugins", .handle = weir_http_plugins},
     {"PUT", "connector-plugins/*/config/validate", .handle = weir_http_validate},
+    {"POST", "documents", .handle = weir_http_load_document},
     {0},
 };

@@ -1,6 +1,7 @@
 #include "procedures/privileges.h"
 
 #include "core/settings.h"
+#include "procedures/descriptors.h"
 #include "procedures/environment.h"
 
 static bool mentions(weir_text key, const char *const *parts)
@@ -20,7 +21,8 @@ static bool is_for_client(weir_text key)
 static bool reads_file(const weir_property *property)
 {
     static const char *const signs[] = {".location", ".file", ".keytab", "assertion", "metadata.authentication", NULL};
-    return weir_is_reference(property) || (is_for_client(property->key) && mentions(property->key, signs));
+    return weir_is_reference(property) || weir_descriptor_is_path(property) ||
+           (is_for_client(property->key) && mentions(property->key, signs));
 }
 
 static bool is_credential(const weir_property *property)

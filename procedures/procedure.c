@@ -85,11 +85,5 @@ bool weir_option_text(const weir_value *options, const char *name, weir_text *va
 
 weir_text weir_value_spelling(const weir_value *value, weir_arena *arena)
 {
-    if (value->kind == WEIR_STRING)
-        return weir_arena_copy(arena, value->text);
-    weir_buffer json = {0};
-    weir_json_put(&json, value);
-    weir_text spelling = json.failed ? WEIR_NO_TEXT : weir_arena_copy(arena, weir_buffer_text(&json));
-    weir_buffer_free(&json);
-    return spelling;
+    return value->kind == WEIR_STRING ? weir_arena_copy(arena, value->text) : weir_json_text(value, arena);
 }

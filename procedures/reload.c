@@ -1,5 +1,6 @@
 /* How settings come into force: at the start, from an edited file, or from a procedure. */
 #include "procedures/database_parts.h"
+#include "procedures/descriptors.h"
 #include "procedures/environment.h"
 #include "procedures/privileges.h"
 
@@ -19,7 +20,8 @@ static weir_configuration *configuration_of(weir_database *database, const weir_
                                             weir_error *err)
 {
     weir_configuration *configuration = weir_configuration_new(
-        properties, database->graph->database, database->source && weir_source_has_captured(database->source));
+        properties, weir_path_parent(database->settings_file.text).text, database->graph->database,
+        database->source && weir_source_has_captured(database->source));
     if (configuration && unreadable) {
         configuration->unreadable = true;
         weir_configuration_spoil(configuration, unreadable);
@@ -48,6 +50,8 @@ static weir_configuration *read_files(weir_database *database, weir_error *err)
         weir_file_exists(path)
             ? weir_properties_load(path, &database->watched_arena, &written, &database->watched, &fault)
             : WEIR_PUSH(&database->watched_arena, database->watched, weir_text_of(path)) || weir_fail_memory(&fault);
+    ok = ok && weir_descriptors_list(&written, weir_path_parent(path).text, &database->watched_arena,
+                                     &database->watched, &fault);
     if (database->watched.count != known)
         database->loaded_files = fingerprint(database);
     ok = ok && weir_environment_read(environ, &arena, &variables, &fault) &&

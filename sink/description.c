@@ -28,6 +28,7 @@ const char *weir_description_strategy_name(const weir_description *description)
         [WEIR_CUD] = "CUD",
         [WEIR_CDC_SCHEMA] = "CDC_SCHEMA",
         [WEIR_CDC_SOURCE_ID] = "CDC_SOURCE_ID",
+        [WEIR_DOCUMENT] = "DOCUMENT",
     };
     return names[description->strategy.kind];
 }
@@ -159,7 +160,7 @@ static void keep(weir_text *text, weir_arena *arena, weir_buffer *print)
 
 static void keep_strategy(weir_strategy_spec *spec, weir_arena *arena, weir_buffer *print)
 {
-    weir_text *texts[] = {&spec->text, &spec->label, &spec->id_name};
+    weir_text *texts[] = {&spec->text, &spec->topic, &spec->label, &spec->id_name};
     for (size_t i = 0; i < WEIR_COUNT(texts); i++)
         keep(texts[i], arena, print);
     for (size_t i = 0; i < WEIR_BINDINGS; i++)

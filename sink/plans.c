@@ -11,6 +11,7 @@ static const struct {
     {"streams.sink.topic.cud", WEIR_CUD},
     {"streams.sink.topic.cdc.schema", WEIR_CDC_SCHEMA},
     {"streams.sink.topic.cdc.sourceId", WEIR_CDC_SOURCE_ID},
+    {"streams.sink.topic.document.", WEIR_DOCUMENT},
 };
 
 static bool read_model(const weir_settings *settings, weir_description *model, weir_error *err)
@@ -79,6 +80,10 @@ static bool read_topic_texts(const weir_settings *settings, const char *key, con
             continue;
         weir_description sink = *model;
         sink.strategy.text = setting->property->value;
+        if (sink.strategy.kind == WEIR_DOCUMENT) {
+            sink.strategy.topic = setting->subject;
+            sink.key_codec = &weir_codec_text;
+        }
         if (!WEIR_PUSH(arena, sink.topics, setting->subject))
             return weir_fail_memory(err);
         if (!weir_descriptions_add(all, &sink, arena, err))

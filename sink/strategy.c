@@ -1,6 +1,7 @@
 #include "sink/strategy.h"
 
 #include "core/temporal.h"
+#include "sink/document/outline.h"
 #include "sink/strategies/pattern.h"
 #include "sink/strategies/template.h"
 
@@ -16,8 +17,8 @@ static bool adopt_texts(weir_strategy_spec *spec, weir_arena *arena)
     for (size_t i = 0; i < WEIR_BINDINGS; i++)
         if (!adopt(&spec->bindings[i], usual[i], arena))
             return false;
-    return adopt(&spec->text, "", arena) && adopt(&spec->label, "SourceEvent", arena) &&
-           adopt(&spec->id_name, "sourceId", arena);
+    return adopt(&spec->text, "", arena) && adopt(&spec->topic, "", arena) &&
+           adopt(&spec->label, "SourceEvent", arena) && adopt(&spec->id_name, "sourceId", arena);
 }
 
 static bool compile(weir_strategy *strategy, weir_arena *arena, weir_error *err)
@@ -27,6 +28,8 @@ static bool compile(weir_strategy *strategy, weir_arena *arena, weir_error *err)
     case WEIR_TEMPLATE:
         strategy->template = weir_template_new(spec, arena, err);
         return strategy->template != NULL;
+    case WEIR_DOCUMENT:
+        return weir_descriptor_parse(spec->text, arena, &strategy->descriptor, err);
     case WEIR_CUD:
     case WEIR_CDC_SCHEMA:
         return true;
@@ -67,6 +70,8 @@ bool weir_strategy_reads_envelope(const weir_strategy *strategy, bool tombstone)
 {
     if (strategy->template)
         return weir_template_reads_envelope(strategy->template);
+    if (strategy->spec.kind == WEIR_DOCUMENT)
+        return true;
     return strategy->pattern && (tombstone || strategy->pattern->reads_envelope);
 }
 
@@ -112,6 +117,8 @@ bool weir_strategy_prepare(const weir_strategy *strategy, const weir_sink_record
         return weir_template_read(strategy->template, &in, made);
     if (strategy->pattern)
         return weir_pattern_read(strategy->pattern, &in, made);
+    if (strategy->spec.kind == WEIR_DOCUMENT)
+        return weir_document_read_record(&strategy->descriptor, record, strategy->spec.topic, arena, made, err);
     bool cud = strategy->spec.kind == WEIR_CUD;
     if (record->tombstone && (cud || !record->deletion.data))
         return !strategy->spec.habits.every_tombstone ||

@@ -11,6 +11,7 @@ typedef enum {
     WEIR_CUD,
     WEIR_CDC_SCHEMA,
     WEIR_CDC_SOURCE_ID,
+    WEIR_DOCUMENT,
     WEIR_ANY_PATTERN /* in a spec only: whichever of the two the text is */
 } weir_strategy_kind;
 
@@ -32,7 +33,8 @@ typedef struct {
 
 typedef struct {
     weir_strategy_kind kind;
-    weir_text text;                     /* the template or the pattern */
+    weir_text text;                     /* the template, the pattern or the descriptor */
+    weir_text topic;                    /* of WEIR_DOCUMENT */
     weir_text label, id_name;           /* of WEIR_CDC_SOURCE_ID; absent for SourceEvent and sourceId */
     weir_text bindings[WEIR_BINDINGS];  /* absent for the usual name, empty for none */
     bool replace_end_properties;        /* of WEIR_RELATIONSHIP_PATTERN */

@@ -1,5 +1,6 @@
 /* The weir_writer of sink/strategy.h: one transaction for each batch. */
 #include "core/wire.h"
+#include "sink/document/load.h"
 #include "sink/strategies/template.h"
 #include "sink/write/steps.h"
 
@@ -129,6 +130,8 @@ static void note_scan(weir_writer *writer, const weir_shape *shape)
 
 static bool run_steps(weir_draft *draft, const weir_batch *batch, size_t *unmatched)
 {
+    if (batch->strategy->spec.kind == WEIR_DOCUMENT)
+        return weir_documents_run(draft, batch->items, batch->count, unmatched, NULL);
     if (!batch->rider)
         return weir_steps_run(draft, batch->items, batch->count, unmatched);
     size_t count = batch->count + batch->rider->count;
@@ -238,7 +241,7 @@ static bool merges_safely(const weir_step *step, const weir_constraints *constra
 bool weir_writer_may_share(weir_writer *writer, const weir_batch *batch)
 {
     weir_constraints constraints = {0};
-    bool safe = !batch->strategy->template &&
+    bool safe = !batch->strategy->template && batch->strategy->spec.kind != WEIR_DOCUMENT &&
                 weir_graph_constraints(writer->graph, &writer->batch_arena, &constraints, &(weir_error){0});
     for (size_t i = 0; safe && i < batch->count; i++) {
         const weir_work *work = batch->items[i];

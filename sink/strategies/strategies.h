@@ -2,6 +2,7 @@
 #ifndef WEIR_STRATEGIES_H
 #define WEIR_STRATEGIES_H
 
+#include "core/document/descriptor.h"
 #include "sink/write/work.h"
 
 typedef struct weir_template weir_template;
@@ -11,6 +12,7 @@ struct weir_strategy {
     weir_strategy_spec spec; /* with its own copies of the texts, and no name left absent */
     weir_template *template;
     const weir_pattern *pattern;
+    weir_descriptor descriptor;
 };
 
 /* One record on its way to becoming work. */

@@ -208,3 +208,12 @@ bool weir_draft_send(weir_draft *draft)
     draft->item = -1;
     return weir_draft_call(draft, WEIR_GRAPH_WRITE);
 }
+
+/* The reply to the writes is the id of each creation. */
+int64_t weir_draft_sent_id(const weir_draft *draft, const weir_element *element)
+{
+    if (element->id >= 0)
+        return element->id;
+    weir_reader ids = weir_reader_at(draft->exchange->answer.rest, (-1 - element->id) * (int64_t)sizeof(int64_t));
+    return weir_get_i64(&ids);
+}

@@ -112,5 +112,7 @@ weir_element *weir_draft_create(weir_draft *draft, const weir_selector *selector
 bool weir_draft_edit(weir_draft *draft, weir_element *element, const weir_edit *edit);
 bool weir_draft_delete(weir_draft *draft, weir_element *element, bool detach);
 bool weir_draft_send(weir_draft *draft);
+/* Just after the draft has been sent: the id that Neo4j knows the element by. */
+int64_t weir_draft_sent_id(const weir_draft *draft, const weir_element *element);
 
 #endif

@@ -53,11 +53,14 @@ typedef struct {
     bool or_sole;     /* if none is alike, and there is only one, that will do */
 } weir_replay;
 
+typedef struct weir_document weir_document;
+
 struct weir_work {
-    const weir_step *step;     /* NULL if there is nothing to do */
-    const weir_step *ends;     /* of a relationship, start and end; NULL if they may be any nodes */
-    const weir_replay *replay; /* of a change event */
-    weir_value *row;           /* of a template: the parts of the record that it takes */
+    const weir_document *document; /* in place of steps (see sink/document/) */
+    const weir_step *step;         /* NULL if there is nothing to do */
+    const weir_step *ends;         /* of a relationship, start and end; NULL if they may be any nodes */
+    const weir_replay *replay;     /* of a change event */
+    weir_value *row;               /* of a template: the parts of the record that it takes */
 };
 
 /* Each fails, with WEIR_EDATA, on what Neo4j would refuse. */

@@ -13,7 +13,6 @@ import org.neo4j.internal.kernel.api.NodeCursor;
 import org.neo4j.internal.kernel.api.PropertyCursor;
 import org.neo4j.internal.kernel.api.RelationshipScanCursor;
 import org.neo4j.internal.kernel.api.RelationshipTraversalCursor;
-import org.neo4j.internal.kernel.api.TokenRead;
 import org.neo4j.kernel.api.KernelTransaction;
 import org.neo4j.kernel.database.Database;
 import org.neo4j.kernel.impl.api.KernelTransactionImplementation;
@@ -125,18 +124,29 @@ final class Batch implements AutoCloseable {
     }
 
     void inspect(boolean isRelationship, long id, Wire out) throws KernelException {
-        TokenRead tokens = kernel.tokenRead();
-        visit(isRelationship, id).properties(property);
+        EntityCursor entity = visit(isRelationship, id);
+        if (isRelationship) {
+            out.putInt(1).putString(kernel.tokenRead().relationshipTypeName(relationship.type()));
+        } else {
+            putLabels(node.labels().all(), out);
+        }
+        putProperties(entity, out);
+    }
+
+    void putLabels(int[] labels, Wire out) throws KernelException {
+        out.putInt(labels.length);
+        for (int label : labels) {
+            out.putString(kernel.tokenRead().nodeLabelName(label));
+        }
+    }
+
+    void putProperties(EntityCursor entity, Wire out) throws KernelException {
+        entity.properties(property);
         Map<String, AnyValue> properties = new HashMap<>();
         while (property.next()) {
             // What C cannot hold, such as a vector, need only differ from all that it can.
             AnyValue value = Wire.hasForm(property.propertyValue()) ? property.propertyValue() : MapValue.EMPTY;
-            properties.put(tokens.propertyKeyName(property.propertyKey()), value);
-        }
-        int[] labels = isRelationship ? new int[] {relationship.type()} : node.labels().all();
-        out.putInt(labels.length);
-        for (int label : labels) {
-            out.putString(isRelationship ? tokens.relationshipTypeName(label) : tokens.nodeLabelName(label));
+            properties.put(kernel.tokenRead().propertyKeyName(property.propertyKey()), value);
         }
         out.putMembers(properties);
     }

@@ -29,6 +29,8 @@ final class Port {
         EXPLAIN,
         TERMINATE,
         BEGIN,
+        JOIN,
+        NEIGHBOURS,
         RUN,
         FIND,
         FIND_BETWEEN,

@@ -28,7 +28,7 @@ final class Procedure implements CallableProcedure {
     private static final Map<String, Neo4jTypes.AnyType> TYPES = Map.of("ANY", Neo4jTypes.NTAny, "STRING",
             Neo4jTypes.NTString, "INTEGER", Neo4jTypes.NTInteger, "FLOAT", Neo4jTypes.NTFloat, "BOOLEAN",
             Neo4jTypes.NTBoolean, "MAP", Neo4jTypes.NTMap, "NODE", Neo4jTypes.NTNode);
-    private static final int FOR_ADMINS = 1, NEEDS_TRANSACTION = 2;
+    private static final int FOR_ADMINS = 1, NEEDS_TRANSACTION = 2, WRITES = 4;
 
     private final int index;
     private final int flags;
@@ -38,6 +38,7 @@ final class Procedure implements CallableProcedure {
         this.index = index;
         flags = in.getInt();
         signature = signatureOf(Wire.getString(in), Wire.getString(in), Wire.getString(in), Wire.getString(in))
+                            .mode((flags & WRITES) != 0 ? Mode.WRITE : Mode.READ)
                             .admin((flags & FOR_ADMINS) != 0)
                             .build();
     }

@@ -4,9 +4,12 @@ import java.nio.ByteBuffer;
 import java.util.NoSuchElementException;
 import org.neo4j.collection.ResourceRawIterator;
 import org.neo4j.internal.kernel.api.exceptions.ProcedureException;
+import org.neo4j.internal.kernel.api.procs.Neo4jTypes;
 import org.neo4j.internal.kernel.api.procs.ProcedureSignature;
 import org.neo4j.kernel.api.KernelTransaction;
 import org.neo4j.values.AnyValue;
+import org.neo4j.values.storable.LongValue;
+import org.neo4j.values.virtual.VirtualValues;
 
 /** The result of a procedure call: the rows at hand, and the weir_stream that has more, if there is one. */
 final class Rows implements ResourceRawIterator<AnyValue[], ProcedureException> {
@@ -58,6 +61,9 @@ final class Rows implements ResourceRawIterator<AnyValue[], ProcedureException> 
         AnyValue[] row = new AnyValue[signature.outputSignature().size()];
         for (int i = 0; i < row.length; i++) {
             row[i] = Wire.getValue(rows);
+            if (signature.outputSignature().get(i).neo4jType() == Neo4jTypes.NTNode) {
+                row[i] = VirtualValues.node(((LongValue) row[i]).value());
+            }
         }
         handed++;
         return row;

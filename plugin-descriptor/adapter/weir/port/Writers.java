@@ -20,7 +20,9 @@ final class Writers {
     /** The failed item of a commit that did not reach the log. */
     private static final int REFUSED = 0;
 
-    private record Open(long writer, InternalTransaction transaction, Batch batch, Map<String, Object> metadata) {}
+    /** One that has joined a procedure's has no transaction of its own, and may be inside a template's `outer`. */
+    private record
+            Open(long writer, InternalTransaction transaction, Batch batch, Map<String, Object> metadata, Open outer) {}
 
     private final Database database;
     private final Capture capture;
@@ -37,11 +39,13 @@ final class Writers {
         case EXPLAIN -> explain(Wire.getString(in), out);
         case TERMINATE -> terminate(in.getLong());
         case BEGIN -> begin(in, out);
+        case JOIN -> join(out);
+        case NEIGHBOURS -> Neighbours.answer(current.get().batch, in, out);
         case RUN -> run(in);
         case FIND -> new Finder(batch(in), in).answer(out);
         case FIND_BETWEEN -> batch(in).findBetween(in, out);
         case INSPECT -> batch(in).inspect(in.get() != 0, in.getLong(), out);
-        case WRITE -> new Writes(batch(in), in).apply();
+        case WRITE -> new Writes(batch(in), in).apply(out);
         case COMMIT -> commit(out);
         case ROLLBACK -> end();
         default -> throw new UnsupportedOperationException(request.name());
@@ -78,10 +82,23 @@ final class Writers {
         ((MapValue) Wire.getValue(in)).foreach((name, value) -> metadata.put(name, ((Value) value).asObject()));
         InternalTransaction transaction = newTransaction();
         Batch batch = new Batch(database, transaction.kernelTransaction());
-        current.set(new Open(writer, transaction, batch, metadata));
+        current.set(new Open(writer, transaction, batch, metadata, null));
         byWriter.put(writer, transaction);
         if (listsIndexes) {
             batch.listIndexes(out);
+        }
+    }
+
+    private void join(Wire out) throws Exception {
+        KernelTransaction caller = Procedure.CALLER.get();
+        InternalTransaction own = caller == null ? newTransaction() : null;
+        Batch batch = new Batch(database, caller == null ? own.kernelTransaction() : caller);
+        current.set(new Open(0, own, batch, Map.of(), current.get()));
+        try {
+            batch.listIndexes(out);
+        } catch (Exception failure) {
+            end();
+            throw failure;
         }
     }
 
@@ -125,12 +142,14 @@ final class Writers {
         if (open == null) {
             return;
         }
-        current.remove();
+        current.set(open.outer);
         byWriter.remove(open.writer);
         try {
             open.batch.close();
         } finally {
-            open.transaction.close();
+            if (open.transaction != null) {
+                open.transaction.close();
+            }
         }
     }
 }

@@ -57,7 +57,7 @@ final class Writes {
         created = new long[in.getInt()];
     }
 
-    void apply() {
+    void apply(Wire out) {
         while (in.hasRemaining()) {
             int item = in.getInt();
             try {
@@ -68,6 +68,7 @@ final class Writes {
                 throw new Port.Failure(item, failure);
             }
         }
+        Arrays.stream(created).forEach(out::putLong);
     }
 
     private void apply(Kind kind, boolean isRelationship) throws KernelException {
