@@ -76,4 +76,17 @@ bool weir_datum_struct(const weir_datum_field *fields, size_t count, bool option
                        weir_datum *datum);
 bool weir_schema_equal(const weir_schema *a, const weir_schema *b);
 
+/* Reads a schema in the form of Connect's envelope. The result may point into `json`. */
+bool weir_schema_parse(const weir_value *json, weir_arena *arena, weir_schema *schema, weir_error *err);
+/* The data of a value under a schema of the caller's: temporal values become text, and points and durations structs, as
+ * under WEIR_COMPACT. False when memory is out. */
+bool weir_datum_lower(const weir_value *value, weir_arena *arena, weir_value *data);
+
+enum { WEIR_MAX_DATUM_VALUES = 20000000 };
+
+/* Fails, naming the field, unless the data fits the schema. */
+bool weir_datum_check(const weir_datum *datum, weir_error *err);
+/* A field's data, which is never NULL. */
+const weir_value *weir_datum_member(weir_members members, const weir_schema *schema, const weir_schema_field *field);
+
 #endif

@@ -45,7 +45,9 @@ static const char *const option_names[WEIR_FORMAT_OPTIONS + 1] = {
 static const struct {
     const char *name, *values[4], *refusal;
 } restricted[] = {
-    {"basic.auth.credentials.source", {"USER_INFO", "URL"}, "only USER_INFO and URL are supported"},
+    {"basic.auth.credentials.source",
+     {"USER_INFO", "URL"},
+     "give the user and password in basic.auth.user.info, with USER_INFO"},
     {"bearer.auth.credentials.source", {"STATIC_TOKEN"}, "only STATIC_TOKEN is supported"},
     {"ssl.truststore.location", {""}, "export the certificates as PEM, and name that file in ssl.ca.location"},
     {"ssl.keystore.type", {"PKCS12", "PEM"}, "only PKCS12 and PEM are supported"},
@@ -79,6 +81,7 @@ bool weir_format_choose(weir_format *format, weir_text name, weir_error *err)
     for (size_t kind = 0; familiar && kind < WEIR_COUNT(kind_names); kind++) {
         if (weir_text_choice(last, kind_names[kind]) >= 0) {
             format->kind = (weir_format_kind)kind;
+            format->as_connect = weir_text_take_suffix(&last, "Converter");
             return true;
         }
     }
@@ -100,7 +103,9 @@ static bool check_url(weir_text url, weir_arena *arena, weir_error *err)
                  !strpbrk(copy, "?#") && curl_url_set(parsed, CURLUPART_URL, copy, 0) == CURLUE_OK) ||
                 weir_fail(err, WEIR_EDATA, "expected http:// or https:// addresses with no query, between commas"));
     curl_url_cleanup(parsed);
-    return ok;
+    /* An address is shown in messages and results. */
+    return ok && (!weir_text_contains(url, "@") ||
+                  weir_fail(err, WEIR_EDATA, "give the user and password in basic.auth.user.info, not in the address"));
 }
 
 static bool check_option(weir_format_option option, weir_text value, weir_arena *arena, weir_error *err)
@@ -201,6 +206,7 @@ bool weir_format_copy(const weir_format *from, weir_arena *arena, weir_format *t
 void weir_format_put_fingerprint(weir_buffer *out, const weir_format *format)
 {
     weir_put_u8(out, format->kind);
+    weir_put_u8(out, format->as_connect);
     for (size_t i = 0; i < WEIR_FORMAT_OPTIONS; i++)
         weir_put_sized(out, format->options[i]);
 }

@@ -43,6 +43,7 @@ typedef enum {
 
 typedef struct {
     weir_format_kind kind;
+    bool as_connect; /* it was chosen by a converter's class, and reads as Connect does where that differs */
     weir_text options[WEIR_FORMAT_OPTIONS]; /* each is absent, or has been checked and ends with a NUL */
 } weir_format;
 

@@ -13,7 +13,7 @@ weir_registrar *weir_registrar_new(void);
 /* Abandons the questions under way. Accepts NULL. */
 void weir_registrar_free(weir_registrar *registrar);
 
-/* Writes the id into `frame`, which is what weir_encode() wrote. Of the format, only the registry's options count.
+/* Writes the id into `frame`, which is what weir_encode() wrote. Of the format, only the options count.
  * WEIR_ERETRY means that the registry is away or has not answered yet; the question stays under way, and asking again
  * finds its answer. WEIR_EDATA means that the registry refuses the schema. */
 bool weir_registrar_stamp(weir_registrar *registrar, const weir_format *format, weir_text claim, weir_patience patience,
