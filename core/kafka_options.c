@@ -1,5 +1,7 @@
 #include "core/kafka_options.h"
 
+#include "core/formats/format.h"
+
 #include <librdkafka/rdkafka.h>
 
 static const char guaranteed[] = "has no effect: Weir's delivery guarantees decide it";
@@ -174,9 +176,6 @@ bool weir_kafka_options_add(weir_kafka_options *options, weir_text name, weir_te
             name = weir_text_of(renamed[i].native);
     if (names(name, "sasl.jaas.config"))
         return add_jaas(options, value, arena, ignored, err);
-    if (names(name, "key.deserializer") || names(name, "value.deserializer"))
-        return weir_text_contains(value, "ByteArrayDeserializer") ||
-               weir_fail(err, WEIR_EDATA, "only JSON can be read, which is what ByteArrayDeserializer stands for");
     if (names(name, "sasl.mechanism") && weir_text_is_loosely(value, "GSSAPI"))
         return weir_fail(err, WEIR_EDATA, "Kerberos is not supported");
     if (names(name, "bootstrap.servers") && value.size == 0)
@@ -193,7 +192,10 @@ bool weir_kafka_options_read(weir_settings *settings, weir_arena *arena, weir_ka
         const char *ignored = NULL;
         if (strcmp(setting->name, "kafka.") != 0)
             continue;
-        if (!weir_kafka_options_add(options, setting->subject, property->value, arena, &ignored, err))
+        /* A format's options are only checked here. */
+        if (!(weir_format_has_option(setting->subject)
+                  ? weir_format_set(&(weir_format){0}, setting->subject, property->value, arena, &ignored, err)
+                  : weir_kafka_options_add(options, setting->subject, property->value, arena, &ignored, err)))
             return weir_setting_blame(setting, err);
         if (!ignored)
             continue;

@@ -44,6 +44,8 @@ static const char *const known_keys[] = {
     "header.converter",
     "header.converter.",
     "kafka.group.id",
+    "kafka.key.deserializer",
+    "kafka.value.deserializer",
     "kafka.auto.offset.reset",
     "kafka.enable.auto.commit",
     "kafka.max.poll.records",

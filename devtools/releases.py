@@ -1,4 +1,4 @@
-"""The releases of Neo4j, Kafka and APOC that Weir is built against and tested with."""
+"""The releases of Neo4j, Kafka, APOC and the schema registry that Weir is built against and tested with."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,6 +7,7 @@ from devtools import maven
 
 KAFKA_VERSION = "4.4.0"
 APOC_VERSION = "5.26.19"
+APICURIO_VERSION = "2.6.13.Final"
 
 
 @dataclass(frozen=True)
@@ -46,3 +47,8 @@ def apoc_plugins() -> list[Path]:
     artifacts = ("apoc-core", "apoc-common")
     folder = maven.jars(f"apoc-{APOC_VERSION}", [f"org.neo4j.procedure:{name}:{APOC_VERSION}" for name in artifacts])
     return [jar for jar in sorted(folder.glob("*.jar")) if not jar.name.startswith(("commons-", "slf4j", "asm"))]
+
+
+def registry_jar() -> Path:
+    artifact = f"io.apicurio:apicurio-registry-app:{APICURIO_VERSION}:tar.gz:all"
+    return next(maven.unpacked(f"apicurio-{APICURIO_VERSION}", artifact).rglob("*-runner.jar"))

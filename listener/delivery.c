@@ -29,7 +29,7 @@ static bool same_string(const char *a, const char *b)
 bool weir_delivery_adopt(weir_delivery *delivery, const weir_delivery_plan *plan, weir_error *err)
 {
     const weir_delivery_plan *old = &delivery->plan;
-    if (weir_kafka_options_equal(&old->options, &plan->options) &&
+    if (weir_kafka_options_equal(&old->options, &plan->options) && weir_format_equal(&old->formats, &plan->formats) &&
         same_string(old->transactional_id, plan->transactional_id) && old->recipe.create == plan->recipe.create &&
         old->recipe.partitions == plan->recipe.partitions && old->recipe.replication == plan->recipe.replication &&
         same_string(old->recipe.cleanup_policy, plan->recipe.cleanup_policy))
@@ -39,6 +39,7 @@ bool weir_delivery_adopt(weir_delivery *delivery, const weir_delivery_plan *plan
     if (plan->transactional_id)
         copy.transactional_id = weir_arena_copy(&arena, weir_text_of(plan->transactional_id)).data;
     if (!weir_kafka_options_copy(&plan->options, &arena, &copy.options, err) ||
+        !weir_format_copy(&plan->formats, &arena, &copy.formats, err) ||
         !same_string(copy.transactional_id, plan->transactional_id)) {
         weir_arena_free(&arena);
         return weir_fail_memory(err);
@@ -94,6 +95,7 @@ void weir_delivery_reset(weir_delivery *delivery)
     }
     weir_client_free(delivery->admin);
     delivery->admin = NULL;
+    weir_stamping_free(&delivery->stamping);
     delivery->fault.code = WEIR_OK;
     delivery->retry_at = 0;
 }
@@ -388,12 +390,10 @@ static int32_t partition_for(const weir_topic *topic, const weir_record *record)
     return rd_kafka_msg_partitioner_murmur2(NULL, key.data, key.size, topic->modulus, NULL, NULL);
 }
 
-static bool send_record(weir_delivery *delivery, weir_topic *topic, const weir_record *record)
+static bool send_complete(weir_delivery *delivery, weir_topic *topic, const weir_record *record)
 {
     int32_t number = partition_for(topic, record);
     weir_error err;
-    if (weir_topic_skips(topic, record->id))
-        return true;
     if ((size_t)number >= topic->partitions.count) {
         weir_error_set(&err, WEIR_EDATA, "it is for partition %d, and the topic has %zu", number,
                        topic->partitions.count);
@@ -409,6 +409,17 @@ static bool send_record(weir_delivery *delivery, weir_topic *topic, const weir_r
         !await_room(delivery, topic, partition) ||
         (weir_delivery_is_lockstep(delivery) && !weir_sender_begin(topic->sender, &err) && !note_fault(delivery, &err));
     return !topic->stalled && weir_sender_send(topic->sender, topic, number, record);
+}
+
+static bool send_record(weir_delivery *delivery, weir_topic *topic, const weir_record *record)
+{
+    if (weir_topic_skips(topic, record->id))
+        return true;
+    if (!weir_claims_any(record->claims))
+        return send_complete(delivery, topic, record);
+    weir_record stamped = *record;
+    return weir_stamping_apply(&delivery->stamping, &delivery->plan.formats, delivery->cancel, topic, &stamped) &&
+           send_complete(delivery, topic, &stamped);
 }
 
 bool weir_delivery_offer(weir_delivery *delivery, weir_topic *topic, const weir_record *record)

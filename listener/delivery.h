@@ -5,6 +5,7 @@
 
 #include "listener/ledger.h"
 #include "listener/sender.h"
+#include "listener/stamping.h"
 
 enum { WEIR_MAX_SENDERS = 17 };
 
@@ -17,6 +18,7 @@ typedef struct {
     weir_arena plan_arena;
     weir_delivery_plan plan;
     weir_client *admin;
+    weir_stamping stamping;
     weir_sender *senders[WEIR_MAX_SENDERS]; /* the first is shared, and each other one serves a topic in trouble */
     weir_error fault;                       /* of the clients, and not of one topic */
     int64_t retry_at;

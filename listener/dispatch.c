@@ -125,7 +125,8 @@ static bool send_messages(lane *turn, weir_reader messages, weir_record_id id)
                               .partition = message.partition,
                               .key = message.key,
                               .value = message.value,
-                              .headers = message.headers};
+                              .headers = message.headers,
+                              .claims = message.claims};
         if (!topic)
             continue;
         if (message.default_key) {

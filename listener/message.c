@@ -3,7 +3,22 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
+enum { TAKES_DEFAULT_KEY = 1, HAS_CLAIMS = 2 };
+
+static void put_claims(weir_buffer *out, weir_claims claims)
+{
+    if (weir_claims_any(claims)) {
+        weir_put_sized(out, claims.key);
+        weir_put_sized(out, claims.value);
+    }
+}
+
+static weir_claims get_claims(weir_reader *reader)
+{
+    weir_text key = weir_get_sized(reader);
+    return (weir_claims){key, weir_get_sized(reader)};
+}
 
 void weir_messages_add(weir_buffer *messages, const weir_message *message)
 {
@@ -11,16 +26,18 @@ void weir_messages_add(weir_buffer *messages, const weir_message *message)
         weir_put_u8(messages, FORMAT_VERSION);
     weir_put_sized(messages, message->topic);
     weir_put_i32(messages, message->partition);
-    weir_put_u8(messages, message->default_key);
+    weir_put_u8(messages,
+                (message->default_key ? TAKES_DEFAULT_KEY : 0U) | (weir_claims_any(message->claims) ? HAS_CLAIMS : 0U));
     weir_put_sized(messages, message->key);
     weir_put_sized(messages, message->value);
     weir_put_sized(messages, message->headers);
+    put_claims(messages, message->claims);
 }
 
 bool weir_messages_open(weir_text messages, weir_reader *reader, weir_error *err)
 {
     *reader = (weir_reader){.rest = messages};
-    return messages.size == 0 || weir_get_u8(reader) == FORMAT_VERSION ||
+    return messages.size == 0 || weir_get_u8(reader) <= FORMAT_VERSION ||
            weir_fail(err, WEIR_EFATAL, "published messages are waiting in the format of a later release of Weir");
 }
 
@@ -30,10 +47,12 @@ bool weir_messages_next(weir_reader *reader, weir_message *message)
         return false;
     message->topic = weir_get_sized(reader);
     message->partition = weir_get_i32(reader);
-    message->default_key = weir_get_u8(reader);
+    uint8_t flags = weir_get_u8(reader);
+    message->default_key = flags & TAKES_DEFAULT_KEY;
     message->key = weir_get_sized(reader);
     message->value = weir_get_sized(reader);
     message->headers = weir_get_sized(reader);
+    message->claims = flags & HAS_CLAIMS ? get_claims(reader) : (weir_claims){0};
     return !reader->failed;
 }
 
@@ -74,6 +93,7 @@ void weir_record_put(weir_buffer *out, const weir_record *record)
     weir_put_sized(out, record->key);
     weir_put_sized(out, record->value);
     weir_put_sized(out, record->headers);
+    put_claims(out, record->claims);
 }
 
 bool weir_record_get(weir_text bytes, weir_record *record, weir_error *err)
@@ -88,6 +108,7 @@ bool weir_record_get(weir_text bytes, weir_record *record, weir_error *err)
     record->key = weir_get_sized(&reader);
     record->value = weir_get_sized(&reader);
     record->headers = weir_get_sized(&reader);
+    record->claims = reader.rest.size > 0 ? get_claims(&reader) : (weir_claims){0};
     return weir_reader_check(&reader, "a parked message", err);
 }
 

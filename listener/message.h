@@ -1,12 +1,18 @@
 /* Published messages as they wait in the log or the outbox, and records on their way to a topic.
  *
  * A transaction's messages are a format version byte, then for each: the topic, the partition (32 bits, -1 for
- * any), whether it takes the default key (8), and the key, the value and the headers, all sized. */
+ * any), whether it takes the default key (8), and the key, the value and the headers, all sized. In version 2, a second
+ * bit beside that of the default key says that the key's and the value's claims follow, sized. */
 #ifndef WEIR_MESSAGE_H
 #define WEIR_MESSAGE_H
 
 #include "core/kafka_courier.h"
 #include "core/record_id.h"
+
+/* For a frame that still lacks its schema's id, what weir_encode() claimed; otherwise empty. */
+typedef struct {
+    weir_text key, value;
+} weir_claims;
 
 typedef struct {
     weir_text topic;
@@ -14,7 +20,13 @@ typedef struct {
     bool default_key;
     weir_text key, value;
     weir_text headers; /* sized names and values in turn */
+    weir_claims claims;
 } weir_message;
+
+static inline bool weir_claims_any(weir_claims claims)
+{
+    return claims.key.size + claims.value.size > 0;
+}
 
 void weir_messages_add(weir_buffer *messages, const weir_message *message);
 bool weir_messages_open(weir_text messages, weir_reader *reader, weir_error *err);
@@ -32,9 +44,11 @@ typedef struct {
     int64_t last_of; /* on a transaction's last record on the topic, how many it has there; otherwise zero */
     int32_t partition;
     weir_text key, value, headers;
+    weir_claims claims;
 } weir_record;
 
-/* A parked record's stored form: its five numbers, then the partition and the sized key, value and headers. */
+/* A parked record's stored form: its five numbers, then the partition and the sized key, value and headers, and its
+ * claims if it has any. */
 void weir_record_put(weir_buffer *out, const weir_record *record);
 bool weir_record_get(weir_text bytes, weir_record *record, weir_error *err);
 /* Weir's own headers, and then the record's. */

@@ -114,6 +114,8 @@ bool weir_source_plan_read(const weir_settings *settings, const weir_kafka_optio
 {
     *plan = weir_source_plan_held(NULL);
     plan->delivery.options = *options;
+    if (!weir_format_read_settings(&plan->delivery.formats, settings, arena, err))
+        return false;
     weir_text transactional_id = WEIR_NO_TEXT;
     weir_settings_text(settings, "kafka.transactional.id", &transactional_id);
     plan->delivery.transactional_id = transactional_id.size > 0 ? transactional_id.data : NULL;

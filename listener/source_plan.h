@@ -2,6 +2,7 @@
 #ifndef WEIR_SOURCE_PLAN_H
 #define WEIR_SOURCE_PLAN_H
 
+#include "core/formats/format.h"
 #include "core/kafka_admin.h"
 #include "listener/routes.h"
 
@@ -10,6 +11,7 @@ typedef struct {
     weir_kafka_options options;
     const char *transactional_id; /* or NULL */
     weir_topic_recipe recipe;
+    weir_format formats; /* the options that they all share, such as the registry */
 } weir_delivery_plan;
 
 typedef struct {

@@ -34,8 +34,9 @@ weir_configuration *weir_configuration_new(const weir_properties *properties, co
     pthread_rwlock_init(&configuration->courier_lock, NULL);
     weir_monitor_init(&configuration->lock);
     weir_error err;
-    if (!weir_properties_merge(properties, &(weir_properties){0}, &configuration->arena, &configuration->properties,
-                               &err)) {
+    configuration->registrar = weir_registrar_new();
+    if (!configuration->registrar || !weir_properties_merge(properties, &(weir_properties){0}, &configuration->arena,
+                                                            &configuration->properties, &err)) {
         weir_configuration_release(configuration);
         return NULL;
     }
@@ -132,6 +133,7 @@ void weir_configuration_release(weir_configuration *configuration)
     if (!configuration || --configuration->users > 0)
         return;
     weir_courier_free(configuration->courier);
+    weir_registrar_free(configuration->registrar);
     pthread_rwlock_destroy(&configuration->courier_lock);
     weir_arena_free(&configuration->partitions_arena);
     weir_arena_free(&configuration->arena);

@@ -2,6 +2,7 @@
 #ifndef WEIR_CONFIGURATION_H
 #define WEIR_CONFIGURATION_H
 
+#include "core/formats/registrar.h"
 #include "core/kafka_courier.h"
 #include "listener/source_plan.h"
 #include "procedures/connectors.h"
@@ -20,6 +21,7 @@ typedef struct {
     weir_connectors connectors; /* kept even if there is a fault */
     bool procedures_enabled;
 
+    weir_registrar *registrar;     /* for streams.publish.sync */
     pthread_rwlock_t courier_lock; /* held for reading while the courier is in use */
     weir_client *courier;
     weir_monitor lock; /* guards the rest */

@@ -1,4 +1,5 @@
 /* streams.consume */
+#include "core/formats/decoder.h"
 #include "core/kafka_reader.h"
 #include "core/wire.h"
 #include "procedures/consume_request.h"
@@ -24,6 +25,7 @@ typedef struct {
     weir_arena arena;
     weir_consume_request request;
     weir_kafka_reader *reader;
+    weir_decoder *keys, *values; /* or NULL */
     int64_t deadline, heard_at;
 
     weir_offsets positions, ends; /* the second as they were at the start */
@@ -123,7 +125,8 @@ static bool find_topic(consumer *self, bool *ended, weir_error *err)
     return facts.refusal == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
 }
 
-static bool put_row(const rd_kafka_message_t *message, weir_buffer *rows, weir_error *err)
+static bool put_row(const weir_consume_request *request, const rd_kafka_message_t *message, weir_buffer *rows,
+                    weir_error *err)
 {
     weir_arena arena = {0};
     weir_member event[] = {{WEIR_TEXT("data"), {0}},
@@ -132,8 +135,8 @@ static bool put_row(const rd_kafka_message_t *message, weir_buffer *rows, weir_e
                            {WEIR_TEXT("partition"), weir_integer(message->partition)},
                            {WEIR_TEXT("offset"), weir_integer(message->offset)},
                            {WEIR_TEXT("timestamp"), weir_integer(rd_kafka_message_timestamp(message, NULL))}};
-    bool ok = weir_message_decode_value(message, &weir_codec_json, &arena, &event[0].value, err) &&
-              weir_message_decode_key(message, &weir_codec_json_or_text, &arena, &event[1].value, err) &&
+    bool ok = weir_message_decode_value(message, request->value.codec, &arena, &event[0].value, err) &&
+              weir_message_decode_key(message, request->key.codec, &arena, &event[1].value, err) &&
               weir_message_decode_headers(message, &weir_codec_text, &arena, &event[2].value, err);
     if (ok)
         weir_wire_put(rows, &(weir_value){.kind = WEIR_MAP, .map = {event, WEIR_COUNT(event)}});
@@ -148,9 +151,11 @@ static bool take_message(consumer *self, const rd_kafka_message_t *message, weir
     if (message->err && !at_end)
         return weir_client_fail(weir_kafka_reader_client(self->reader), message->err, err);
     if (!at_end && message->payload) {
-        if (!put_row(message, rows, err)) {
-            weir_error_advise(err, "To go past it, give the option partitions: [{partition: %d, offset: %" PRId64 "}]",
-                              message->partition, message->offset + 1);
+        if (!put_row(&self->request, message, rows, err)) {
+            if (err->code == WEIR_EDATA)
+                weir_error_advise(err,
+                                  "To go past it, give the option partitions: [{partition: %d, offset: %" PRId64 "}]",
+                                  message->partition, message->offset + 1);
             return weir_fail_in(err, "partition %d, offset %" PRId64, message->partition, message->offset);
         }
         ++*row_count;
@@ -217,6 +222,8 @@ static void close_consumer(weir_stream *stream, size_t handed)
     consumer *self = (consumer *)stream;
     book(self, handed);
     weir_kafka_reader_free(self->reader);
+    weir_decoder_free(self->keys);
+    weir_decoder_free(self->values);
     weir_configuration_release(self->configuration);
     weir_arena_free(&self->arena);
     free(self);
@@ -232,7 +239,11 @@ static bool consume(weir_call *call)
     self->stream = (weir_stream){call->database, next_part, close_consumer};
     self->transaction = call->transaction;
     self->configuration = weir_configuration_retain(call->configuration);
-    if (weir_consume_request_read(call, &self->arena, &self->request))
+    weir_consume_request *request = &self->request;
+    const atomic_bool *stopping = &call->database->stopping;
+    if (weir_consume_request_read(call, &self->arena, request) &&
+        weir_decoder_open(&request->key.format, stopping, &self->keys, &request->key.codec, call->err) &&
+        weir_decoder_open(&request->value.format, stopping, &self->values, &request->value.codec, call->err))
         self->reader = weir_kafka_reader_new(&self->request.options,
                                              (const char *const[]){"fetch.wait.max.ms", "50", NULL}, call->err);
     if (!self->reader) {

@@ -1,5 +1,7 @@
 #include "procedures/consume_request.h"
 
+#include "core/formats/deserializer.h"
+
 /* Each option, and then the setting that it overrides, which may be given in its place. */
 static const char *const own_options[] = {"groupId",
                                           "kafka.group.id",
@@ -13,6 +15,8 @@ static const char *const own_options[] = {"groupId",
                                           "kafka.key.deserializer",
                                           "valueDeserializer",
                                           "kafka.value.deserializer",
+                                          "schemaRegistryUrl",
+                                          "kafka.schema.registry.url",
                                           "max.records",
                                           "kafka.max.poll.records",
                                           "timeout",
@@ -91,7 +95,7 @@ static bool add_override(weir_call *call, const weir_member *option, bool own_br
     if (!weir_text_take_prefix(&name, "kafka."))
         return weir_fail(call->err, WEIR_EDATA,
                          "there is no option \"%.*s\". The options are: timeout, from, groupId, commit, autoCommit, "
-                         "partitions, broker",
+                         "partitions, broker, keyDeserializer, valueDeserializer, schemaRegistryUrl",
                          WEIR_SHOW(name));
     weir_text value = weir_value_spelling(&option->value, &call->arena);
     weir_kafka_options trial = {0};
@@ -114,25 +118,56 @@ static bool add_own(weir_call *call, const char *option, weir_text value, weir_a
            weir_fail_in(call->err, "the option %s", option);
 }
 
+/* Its name as a format knows it, or no text. */
+static weir_text format_option(const weir_member *option)
+{
+    weir_text name = option->name;
+    if (weir_text_is_loosely(name, "schemaRegistryUrl"))
+        name = weir_text_of(setting_of("schemaRegistryUrl"));
+    return weir_text_take_prefix(&name, "kafka.") && weir_format_has_option(name) ? name : WEIR_NO_TEXT;
+}
+
+static bool read_registry(weir_call *call, weir_arena *arena, weir_format *format)
+{
+    weir_members given = weir_as_members(&call->arguments[1]);
+    const char *ignored = NULL;
+    WEIR_EACH (option, given) {
+        if (!format_option(option).data || option->value.kind == WEIR_NULL)
+            continue;
+        weir_text value = weir_value_spelling(&option->value, &call->arena);
+        if (!(value.data || weir_fail_memory(call->err)) ||
+            !weir_format_set(format, format_option(option), value, arena, &ignored, call->err))
+            return weir_fail_in(call->err, "the option %.*s", WEIR_SHOW(option->name));
+    }
+    return weir_format_inherit(format, &call->configuration->source.delivery.formats, false, call->err);
+}
+
+static bool read_format(weir_call *call, bool is_key, weir_arena *arena, weir_consume_format *result)
+{
+    const char *option = is_key ? "keyDeserializer" : "valueDeserializer";
+    weir_text name = WEIR_TEXT("json");
+    weir_settings_text(&call->configuration->settings, setting_of(option), &name);
+    return read_text(call, option, &name) && read_registry(call, arena, &result->format) &&
+           (weir_deserializer_choose(name, is_key, &result->format, &result->codec, call->err) ||
+            weir_fail_in(call->err, "the option %s", option));
+}
+
 static bool read_client(weir_call *call, weir_arena *arena, weir_kafka_options *options)
 {
     weir_text usual = WEIR_NO_TEXT;
     weir_text broker = WEIR_NO_TEXT;
-    weir_text formats[2] = {WEIR_NO_TEXT, WEIR_NO_TEXT};
     weir_settings_text(&call->configuration->settings, "kafka.bootstrap.servers", &usual);
-    if (!read_text(call, "broker", &broker) || !read_text(call, "keyDeserializer", &formats[0]) ||
-        !read_text(call, "valueDeserializer", &formats[1]))
+    if (!read_text(call, "broker", &broker))
         return false;
     /* An address of the caller's choosing inherits nothing, and so no credentials. */
     bool own_broker = broker.data && !weir_text_equal(broker, usual);
     if (!(own_broker ? add_own(call, "broker", broker, arena, options)
-                     : weir_kafka_options_copy(&call->configuration->options, arena, options, call->err)) ||
-        !add_own(call, "keyDeserializer", formats[0], arena, options) ||
-        !add_own(call, "valueDeserializer", formats[1], arena, options))
+                     : weir_kafka_options_copy(&call->configuration->options, arena, options, call->err)))
         return false;
     weir_members given = weir_as_members(&call->arguments[1]);
     WEIR_EACH (option, given)
-        if (weir_text_choice(option->name, own_options) < 0 && !add_override(call, option, own_broker, arena, options))
+        if (weir_text_choice(option->name, own_options) < 0 && !format_option(option).data &&
+            !add_override(call, option, own_broker, arena, options))
             return false;
     return true;
 }
@@ -147,5 +182,7 @@ bool weir_consume_request_read(weir_call *call, weir_arena *arena, weir_consume_
            weir_option_integer(options, "timeout", 0, INT32_MAX, &request->timeout, call->err) &&
            weir_option_boolean(options, name_used(call, "autoCommit"), &(bool){false}, call->err) &&
            weir_option_boolean(options, "commit", &request->commit, call->err) && read_group(call, arena, request) &&
-           read_from(call, request) && read_starts(call, arena, request) && read_client(call, arena, &request->options);
+           read_from(call, request) && read_starts(call, arena, request) &&
+           read_client(call, arena, &request->options) && read_format(call, true, arena, &request->key) &&
+           read_format(call, false, arena, &request->value);
 }

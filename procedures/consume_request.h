@@ -12,7 +12,13 @@ typedef struct {
 } weir_start;
 
 typedef struct {
+    weir_format format;
+    const weir_codec *codec; /* unless that is framed */
+} weir_consume_format;
+
+typedef struct {
     const char *topic, *group;
+    weir_consume_format key, value;
     weir_kafka_options options;
     int64_t timeout; /* negative if none was given */
     int64_t from;    /* where a partition starts if the group has no offset in it; zero makes that an error */

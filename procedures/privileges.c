@@ -1,6 +1,6 @@
 #include "procedures/privileges.h"
 
-#include "core/settings.h"
+#include "core/formats/format.h"
 #include "procedures/descriptors.h"
 #include "procedures/environment.h"
 
@@ -16,6 +16,12 @@ static bool mentions(weir_text key, const char *const *parts)
 static bool is_for_client(weir_text key)
 {
     return weir_text_take_prefix(&key, "kafka.");
+}
+
+/* The registry and the broker are never given each other's credentials. */
+static bool is_for_registry(weir_text key)
+{
+    return weir_text_take_prefix(&key, "kafka.") && weir_format_has_option(key);
 }
 
 static bool reads_file(const weir_property *property)
@@ -56,7 +62,8 @@ static bool check_change(const weir_properties *present, const weir_properties *
                          "%s loads code or reads from the server, so it can be set only in streams.conf",
                          change->key.data);
     WEIR_EACH (kept, *present)
-        if (decides_the_peer(change->key) && is_credential(kept) && !weir_properties_find(changes, kept->key))
+        if (decides_the_peer(change->key) && is_credential(kept) &&
+            is_for_registry(change->key) == is_for_registry(kept->key) && !weir_properties_find(changes, kept->key))
             return weir_fail(
                 err, WEIR_EDATA,
                 "changing %s could send %s elsewhere. Change or remove both in one call, or edit streams.conf",

@@ -1,6 +1,5 @@
 /* streams.publish and streams.publish.sync */
-#include "core/json.h"
-#include "procedures/procedure.h"
+#include "procedures/publish_format.h"
 #include "procedures/transaction_parts.h"
 
 enum {
@@ -12,7 +11,7 @@ enum {
 
 typedef struct {
     weir_message message;
-    weir_buffer key, value, headers;
+    weir_buffer key, value, headers, key_claim, value_claim;
 } draft;
 
 static bool hide_in_entity(weir_call *call, const weir_route *route, const weir_entity **entity)
@@ -75,33 +74,39 @@ static bool compose(weir_call *call, draft *out)
     const weir_source_plan *plan = &call->configuration->source;
     const weir_route *route = weir_routes_find(&plan->routes, out->message.topic);
     int64_t partition = RD_KAFKA_PARTITION_UA;
-    bool envelope = true;
+    bool envelope = !weir_publish_has_format(call, false);
     if (payload->kind == WEIR_NULL)
         return weir_fail(call->err, WEIR_EDATA, "the payload may not be null");
     if (!weir_topic_check_name(out->message.topic, call->err) ||
-        !weir_options_check(options, (const char *const[]){"key", "partition", "headers", "envelope", NULL},
-                            call->err) ||
+        !weir_options_check(
+            options,
+            (const char *const[]){"key", "partition", "headers", "envelope", WEIR_PUBLISH_FORMAT_OPTIONS, NULL},
+            call->err) ||
         !weir_option_integer(options, "partition", 0, WEIR_MAX_PARTITIONS - 1, &partition, call->err) ||
         !weir_option_boolean(options, "envelope", &envelope, call->err))
         return false;
     if (route && (!hide_properties(call, route, payload) || !hide_properties(call, route, options)))
         return weir_fail_memory(call->err);
     const weir_value *key = weir_option(options, "key");
-    if (key && key->kind != WEIR_NULL)
-        weir_json_put(&out->key, key);
-    weir_put_string(&out->value, envelope ? "{\"payload\":" : "");
-    weir_json_put(&out->value, payload);
-    weir_put_string(&out->value, envelope ? "}" : "");
+    weir_value key_value = key ? *key : (weir_value){0};
+    weir_member wrapped = {WEIR_TEXT("payload"), *payload};
+    weir_value value = envelope ? weir_map_of(&wrapped, 1) : *payload;
+    weir_text topic = out->message.topic;
+    if ((key_value.kind != WEIR_NULL &&
+         !weir_publish_write(call, topic, true, &key_value, &out->key, &out->key_claim)) ||
+        !weir_publish_write(call, topic, false, &value, &out->value, &out->value_claim))
+        return false;
     if (!write_headers(call, weir_option(options, "headers"), &out->headers) ||
         !weir_buffer_check(&out->key, call->err) || !weir_buffer_check(&out->value, call->err) ||
         !weir_buffer_check(&out->headers, call->err))
         return false;
     out->message = (weir_message){out->message.topic,
                                   (int32_t)partition,
-                                  key == NULL,
+                                  !key && !weir_publish_has_format(call, true),
                                   {out->key.data, out->key.size},
                                   weir_buffer_text(&out->value),
-                                  weir_buffer_text(&out->headers)};
+                                  weir_buffer_text(&out->headers),
+                                  {weir_buffer_text(&out->key_claim), weir_buffer_text(&out->value_claim)}};
     size_t size = out->key.size + out->value.size + out->headers.size + RECORD_OVERHEAD;
     return (int64_t)size <= plan->max_record_size ||
            weir_fail(call->err, WEIR_EDATA,
@@ -171,6 +176,13 @@ static bool provide_topic(weir_call *call, weir_client *courier, weir_text topic
     return true;
 }
 
+static bool stamp(weir_call *call, weir_text claim, weir_buffer *frame, weir_patience patience)
+{
+    const weir_configuration *configuration = call->configuration;
+    return claim.size == 0 || weir_registrar_stamp(configuration->registrar, &configuration->source.delivery.formats,
+                                                   claim, patience, frame->data, call->err);
+}
+
 static bool send_at_once(weir_call *call, draft *out)
 {
     static _Atomic int64_t calls;
@@ -186,7 +198,9 @@ static bool send_at_once(weir_call *call, draft *out)
         return false;
     weir_patience patience = {WEIR_COURIER_TIMEOUT_MS + 1000, &call->database->stopping};
     weir_delivered landed;
-    bool ok = provide_topic(call, courier, message->topic, patience);
+    bool ok = stamp(call, message->claims.key, &out->key, patience) &&
+              stamp(call, message->claims.value, &out->value, patience) &&
+              provide_topic(call, courier, message->topic, patience);
     if (ok) {
         weir_parcel parcel = {message->topic.data,    message->partition, message->key, message->value, 0,
                               rd_kafka_headers_new(0)};
@@ -218,6 +232,8 @@ static bool publish_by(weir_call *call, bool (*send)(weir_call *call, draft *out
     weir_buffer_free(&out.key);
     weir_buffer_free(&out.value);
     weir_buffer_free(&out.headers);
+    weir_buffer_free(&out.key_claim);
+    weir_buffer_free(&out.value_claim);
     return ok;
 }
 

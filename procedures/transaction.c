@@ -40,7 +40,9 @@ bool weir_transaction_publish(weir_transaction *transaction, const weir_message 
     size_t size = messages->size;
     if (!weir_source_admit(source, err) || !weir_source_admit_topic(source, message->topic, err))
         return false;
-    if (size + message->key.size + message->value.size + message->headers.size > MAX_MESSAGES_SIZE)
+    if (size + message->key.size + message->value.size + message->headers.size + message->claims.key.size +
+            message->claims.value.size >
+        MAX_MESSAGES_SIZE)
         return weir_fail(err, WEIR_EDATA,
                          "one transaction can publish %zu MiB at most. Use CALL { ... } IN TRANSACTIONS",
                          MAX_MESSAGES_SIZE / WEIR_MIB);

@@ -89,26 +89,44 @@ static const weir_codec *codec_for(const weir_format *format)
     return weir_format_is_framed(format) ? NULL : codecs[format->kind];
 }
 
-/* A connector that names a converter gets none of the worker's options for it. With nothing said, `codec` stays. */
-static bool read_converter(reading *in, const char *key, const weir_codec **codec)
+/* The connector's own options lie over the worker's for that converter, and both over the kafka.* settings. */
+static bool read_registry(reading *in, const weir_setting *class, weir_format *workers, weir_format *format)
+{
+    weir_format usual = {0};
+    return weir_format_read_settings(&usual, in->worker->settings, in->arena, in->err) &&
+           ((weir_format_inherit(workers, &usual, true, in->err) &&
+             weir_format_inherit(format, workers, in->connector->file.data, in->err) &&
+             weir_format_check(format, in->err)) ||
+            weir_setting_blame(class, in->err));
+}
+
+/* A connector that names a converter gets none of the worker's options for it. With nothing said, `codec` stays.
+ * `framed` is NULL where a registry cannot be used. */
+static bool read_converter(reading *in, const char *key, const weir_codec **codec, weir_format *framed)
 {
     const weir_setting *own = given(in, key);
     const weir_setting *class = own ? own : weir_settings_get(in->worker->settings, key);
-    weir_format format = {.kind = WEIR_FORMAT_ENVELOPE};
+    weir_format workers = {.kind = WEIR_FORMAT_ENVELOPE};
     size_t options = 0;
     if (class && weir_text_contains(class->property->value, "SimpleHeaderConverter")) {
         *codec = &weir_codec_connect_header;
         return true;
     }
-    if (class && !weir_format_choose(&format, class->property->value, in->err))
+    if (class && !weir_format_choose(&workers, class->property->value, in->err))
         return weir_setting_blame(class, in->err);
-    if (class && !codec_for(&format))
-        return refuse(in, class, "Weir cannot read %s, which needs a schema registry", class->property->value.data);
-    if ((!own && !read_converter_options(in, in->worker->settings, key, &format, &options)) ||
-        !read_converter_options(in, &in->settings, key, &format, &options))
+    if (!own && !read_converter_options(in, in->worker->settings, key, &workers, &options))
         return false;
-    *codec = class || options > 0 ? codec_for(&format) : *codec;
-    return true;
+    weir_format format = {.kind = workers.kind, .as_connect = true};
+    if (!read_converter_options(in, &in->settings, key, &format, &options))
+        return false;
+    if (!class || !weir_format_is_framed(&format)) {
+        *codec = class || options > 0 ? codec_for(&format) : *codec;
+        return true;
+    }
+    if (!framed)
+        return refuse(in, class, "headers cannot be read with a schema registry");
+    *framed = format;
+    return read_registry(in, class, &workers, framed);
 }
 
 static bool read_converters(reading *in)
@@ -116,9 +134,9 @@ static bool read_converters(reading *in)
     weir_description *model = &in->model;
     model->value_codec = &weir_codec_connect_any;
     model->header_codec = &weir_codec_connect_header;
-    return read_converter(in, "key.converter", &model->key_codec) &&
-           read_converter(in, "value.converter", &model->value_codec) &&
-           read_converter(in, "header.converter", &model->header_codec);
+    return read_converter(in, "key.converter", &model->key_codec, &model->key_format) &&
+           read_converter(in, "value.converter", &model->value_codec, &model->value_format) &&
+           read_converter(in, "header.converter", &model->header_codec, NULL);
 }
 
 static bool is_as_the_worker_has_it(const reading *in, const weir_setting *setting)

@@ -177,7 +177,9 @@ bool weir_description_copy(const weir_description *from, weir_arena *arena, weir
     *to = *from;
     to->options = (weir_kafka_options){0};
     to->topics = (weir_texts){0};
-    if (!weir_kafka_options_copy(&from->options, arena, &to->options, err))
+    if (!weir_kafka_options_copy(&from->options, arena, &to->options, err) ||
+        !weir_format_copy(&from->key_format, arena, &to->key_format, err) ||
+        !weir_format_copy(&from->value_format, arena, &to->value_format, err))
         return false;
     weir_buffer print = {0};
     WEIR_EACH (option, to->options)
@@ -194,6 +196,8 @@ bool weir_description_copy(const weir_description *from, weir_arena *arena, weir
     const weir_codec *codecs[] = {to->key_codec, to->value_codec, to->header_codec};
     for (size_t i = 0; i < WEIR_COUNT(codecs); i++)
         weir_put_sized(&print, weir_text_of(codecs[i]->name));
+    weir_format_put_fingerprint(&print, &to->key_format);
+    weir_format_put_fingerprint(&print, &to->value_format);
     const int64_t choices[] = {to->enabled,
                                to->origin,
                                to->batch_size,

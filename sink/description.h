@@ -3,6 +3,7 @@
 #define WEIR_DESCRIPTION_H
 
 #include "core/codec.h"
+#include "core/formats/format.h"
 #include "core/kafka_options.h"
 #include "sink/strategy.h"
 
@@ -32,6 +33,7 @@ typedef struct {
     weir_text group;
     weir_start_point origin;
     const weir_codec *key_codec, *value_codec, *header_codec;
+    weir_format key_format, value_format; /* one that is framed takes the place of its codec */
     int64_t batch_size, batch_timeout_ms; /* a time-out of zero is none */
     bool parallel;
     weir_error_policy errors;

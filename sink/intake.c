@@ -1,4 +1,5 @@
 /* A session's reading thread: it decodes and prepares the next loads while the writers commit the last. */
+#include "core/formats/decoder.h"
 #include "sink/session.h"
 
 #include <inttypes.h>
@@ -310,13 +311,22 @@ static bool begin_order(intake *in)
 void *weir_intake_run(void *session)
 {
     intake in = {.session = session};
-    in.description = &in.session->context->description;
-    bool ok = !weir_description_is_replica(in.description) || begin_order(&in);
+    weir_description reading = in.session->context->description;
+    weir_decoder *keys = NULL;
+    weir_decoder *values = NULL;
+    in.description = &reading;
+    bool ok =
+        weir_decoder_open(&reading.key_format, &in.session->ended, &keys, &reading.key_codec, &in.trouble.error) &&
+        weir_decoder_open(&reading.value_format, &in.session->ended, &values, &reading.value_codec,
+                          &in.trouble.error) &&
+        (!weir_description_is_replica(in.description) || begin_order(&in));
     while (ok && !in.session->ended)
         ok = take_round(&in);
     weir_session_end(in.session, &in.trouble);
     for (size_t i = 0; i < WEIR_MAX_LANES; i++)
         weir_load_free(&in.filling[i]);
     weir_replica_order_free(in.order);
+    weir_decoder_free(keys);
+    weir_decoder_free(values);
     return NULL;
 }

@@ -1,4 +1,5 @@
 /* The sinks that streams.conf describes. */
+#include "core/formats/deserializer.h"
 #include "sink/sinks.h"
 
 static const struct {
@@ -99,7 +100,9 @@ weir_sink_plans *weir_sink_plans_read(weir_settings *settings, const weir_kafka_
     weir_sink_plans *plans = WEIR_NEW(arena, weir_sink_plans, 1);
     weir_description model = weir_description_default();
     model.options = *options;
-    bool ok = (plans || weir_fail_memory(err)) && read_model(settings, &model, err);
+    bool ok = (plans || weir_fail_memory(err)) && read_model(settings, &model, err) &&
+              weir_deserializer_read(settings, true, arena, &model.key_format, &model.key_codec, err) &&
+              weir_deserializer_read(settings, false, arena, &model.value_format, &model.value_codec, err);
     for (size_t i = 0; ok && i < WEIR_COUNT(strategy_keys); i++) {
         const char *key = strategy_keys[i].key;
         model.strategy = (weir_strategy_spec){.kind = strategy_keys[i].kind};

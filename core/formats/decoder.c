@@ -152,13 +152,18 @@ static bool decode(const weir_codec *codec, weir_text bytes, weir_arena *arena, 
     return true;
 }
 
-weir_decoder *weir_decoder_new(const weir_format *format, const atomic_bool *cancel)
+bool weir_decoder_open(const weir_format *format, const atomic_bool *cancel, weir_decoder **decoder,
+                       const weir_codec **codec, weir_error *err)
 {
-    weir_decoder *self = calloc(1, sizeof *self);
-    if (self)
-        *self =
-            (weir_decoder){.codec = {"Confluent's framing", decode}, .registry = {.format = format, .cancel = cancel}};
-    return self;
+    if (!weir_format_is_framed(format))
+        return true;
+    *decoder = malloc(sizeof **decoder);
+    if (!*decoder)
+        return weir_fail_memory(err);
+    **decoder =
+        (weir_decoder){.codec = {"Confluent's framing", decode}, .registry = {.format = format, .cancel = cancel}};
+    *codec = &(*decoder)->codec;
+    return true;
 }
 
 void weir_decoder_free(weir_decoder *decoder)
@@ -168,9 +173,4 @@ void weir_decoder_free(weir_decoder *decoder)
     weir_registry_close(&decoder->registry);
     weir_arena_free(&decoder->cache);
     free(decoder);
-}
-
-const weir_codec *weir_decoder_codec(const weir_decoder *decoder)
-{
-    return &decoder->codec;
 }

@@ -10,10 +10,11 @@
 
 typedef struct weir_decoder weir_decoder;
 
-/* Borrows its arguments. `cancel`, if given, ends a wait for the registry. NULL when memory is out. */
-weir_decoder *weir_decoder_new(const weir_format *format, const atomic_bool *cancel);
+/* If the format is framed, makes a decoder and sets `codec` to it; otherwise leaves both alone. Borrows its arguments.
+ * `cancel`, if given, ends a wait for the registry. */
+bool weir_decoder_open(const weir_format *format, const atomic_bool *cancel, weir_decoder **decoder,
+                       const weir_codec **codec, weir_error *err);
 /* Accepts NULL. What has been decoded stays valid. */
 void weir_decoder_free(weir_decoder *decoder);
-const weir_codec *weir_decoder_codec(const weir_decoder *decoder);
 
 #endif

@@ -16,7 +16,7 @@ static bool is_too_deep(const weir_schema *schema, int depth)
     return schema->items && is_too_deep(schema->items, depth + 1);
 }
 
-static bool put_subject(weir_buffer *out, const weir_destination *to, const weir_schema *schema, weir_error *err)
+static bool put_subject(weir_buffer *out, const weir_encoding *to, const weir_schema *schema, weir_error *err)
 {
     weir_text strategy = to->format->options[to->is_key ? WEIR_KEY_SUBJECTS : WEIR_VALUE_SUBJECTS];
     if (!weir_text_take_suffix(&strategy, "RecordNameStrategy")) {
@@ -37,8 +37,7 @@ static bool put_subject(weir_buffer *out, const weir_destination *to, const weir
     return true;
 }
 
-static bool put_frame(const weir_destination *to, weir_datum datum, weir_buffer *out, weir_buffer *claim,
-                      weir_error *err)
+static bool put_frame(const weir_encoding *to, weir_datum datum, weir_buffer *out, weir_buffer *claim, weir_error *err)
 {
     weir_format_kind kind = to->format->kind;
     weir_buffer subject = {0};
@@ -61,7 +60,7 @@ static bool put_frame(const weir_destination *to, weir_datum datum, weir_buffer 
     return ok && weir_buffer_check(claim, err);
 }
 
-bool weir_encode(const weir_destination *to, const weir_datum *datum, weir_buffer *out, weir_buffer *claim,
+bool weir_encode(const weir_encoding *to, const weir_datum *datum, weir_buffer *out, weir_buffer *claim,
                  weir_error *err)
 {
     weir_format_kind kind = to->format->kind;

@@ -12,12 +12,12 @@ typedef struct {
     const weir_format *format;
     weir_text topic;
     bool is_key;
-} weir_destination;
+} weir_encoding;
 
 /* Appends the datum to `out`, and for a framed format a claim to `claim`: versioned bytes that say which schema is to
  * be registered under which subject. They hold no secret and may be stored. Data that does not fit its schema, or that
  * the format cannot express, is WEIR_EDATA. An absent key or value is not for this function. */
-bool weir_encode(const weir_destination *to, const weir_datum *datum, weir_buffer *out, weir_buffer *claim,
+bool weir_encode(const weir_encoding *to, const weir_datum *datum, weir_buffer *out, weir_buffer *claim,
                  weir_error *err);
 
 #endif

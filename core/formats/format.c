@@ -188,6 +188,27 @@ bool weir_format_read_settings(weir_format *format, const weir_settings *setting
     return true;
 }
 
+bool weir_format_inherit(weir_format *format, const weir_format *usual, bool from_file, weir_error *err)
+{
+    weir_text *own = format->options;
+    bool same_peer = true;
+    for (size_t i = 0; i < WEIR_FORMAT_OPTIONS; i++) {
+        bool decides_peer = i == WEIR_REGISTRY_URLS || i == WEIR_REGISTRY_CA_FILE || i == WEIR_REGISTRY_CA_PEM ||
+                            i == WEIR_REGISTRY_HOST_CHECK;
+        if (!own[i].data || (decides_peer && usual->options[i].data && weir_text_equal(own[i], usual->options[i])))
+            continue;
+        if (!from_file && strstr(option_names[i], ".location"))
+            return weir_fail(err, WEIR_EDATA,
+                             "schema.registry.%s reads from the server, so it can be set only in a file",
+                             option_names[i]);
+        same_peer &= !decides_peer;
+    }
+    for (size_t i = 0; i < WEIR_FORMAT_OPTIONS; i++)
+        if (!own[i].data && (same_peer || i == WEIR_REGISTRY_URLS || i >= WEIR_REGISTRY_CONNECT_TIMEOUT))
+            own[i] = usual->options[i];
+    return true;
+}
+
 bool weir_format_check(const weir_format *format, weir_error *err)
 {
     return !weir_format_is_framed(format) || format->options[WEIR_REGISTRY_URLS].data ||
@@ -201,6 +222,14 @@ bool weir_format_copy(const weir_format *from, weir_arena *arena, weir_format *t
         if (option->data && !(*option = weir_arena_copy(arena, *option)).data)
             return weir_fail_memory(err);
     return true;
+}
+
+bool weir_format_equal(const weir_format *a, const weir_format *b)
+{
+    bool same = a->kind == b->kind && a->as_connect == b->as_connect;
+    for (size_t i = 0; i < WEIR_FORMAT_OPTIONS; i++)
+        same = same && !a->options[i].data == !b->options[i].data && weir_text_equal(a->options[i], b->options[i]);
+    return same;
 }
 
 void weir_format_put_fingerprint(weir_buffer *out, const weir_format *format)

@@ -32,7 +32,7 @@ typedef enum {
     WEIR_REGISTRY_KEYSTORE,
     WEIR_REGISTRY_KEYSTORE_PASSWORD,
     WEIR_REGISTRY_HOST_CHECK,
-    WEIR_REGISTRY_CONNECT_TIMEOUT,
+    WEIR_REGISTRY_CONNECT_TIMEOUT, /* from here on, none bears on who is trusted with what */
     WEIR_REGISTRY_READ_TIMEOUT,
     WEIR_KEY_SUBJECTS,
     WEIR_VALUE_SUBJECTS,
@@ -58,10 +58,14 @@ bool weir_format_set(weir_format *format, weir_text name, weir_text value, weir_
 bool weir_format_has_option(weir_text name);
 /* Fills the options from the kafka.* settings, and leaves the kind alone. */
 bool weir_format_read_settings(weir_format *format, const weir_settings *settings, weir_arena *arena, weir_error *err);
+/* Fills the options that `format` lacks from `usual`. Credentials are handed on only if the address and the trust in it
+ * are the usual ones. Unless `format` comes from the server's files, it may not name a file. */
+bool weir_format_inherit(weir_format *format, const weir_format *usual, bool from_file, weir_error *err);
 /* Fails if the format needs a registry and has none. */
 bool weir_format_check(const weir_format *format, weir_error *err);
 
 bool weir_format_copy(const weir_format *from, weir_arena *arena, weir_format *to, weir_error *err);
+bool weir_format_equal(const weir_format *a, const weir_format *b);
 /* Writes the same bytes exactly for formats that are the same. They include the secrets. */
 void weir_format_put_fingerprint(weir_buffer *out, const weir_format *format);
 

@@ -119,7 +119,10 @@ static bool fill(compiler *self, node *it)
     it->is_bytes = weir_text_is(weir_as_text(weir_field(json, "connect.type")), "bytes") && !it->logical.meaning;
     it->is_float = (it->kinds & 1U << WEIR_FLOAT) && !(it->kinds & 1U << WEIR_INTEGER) && !it->logical.meaning;
     it->kinds |= it->kinds & 1U << WEIR_FLOAT ? 1U << WEIR_INTEGER : 0;
-    it->kinds |= it->logical.meaning == WEIR_MEANS_DECIMAL ? 1U << WEIR_STRING : 0;
+    /* Connect writes a decimal's Base64, and NaN, as strings. */
+    if (it->logical.meaning == WEIR_MEANS_DECIMAL ||
+        (it->is_float && weir_field(json, "connect.type")->kind != WEIR_NULL))
+        it->kinds |= 1U << WEIR_STRING;
     self->converts |= it->is_bytes || it->is_float || it->logical.meaning;
     node *child = NULL;
     WEIR_EACH (property, properties)
@@ -197,8 +200,8 @@ static bool convert(const node *it, weir_value *value, weir_reading *reading, in
 {
     if (!it || value->kind == WEIR_NULL || !allows(it, value))
         return true;
-    if (it->is_float && value->kind == WEIR_INTEGER)
-        *value = weir_float((double)value->integer);
+    if (it->is_float && (value->kind == WEIR_INTEGER || value->kind == WEIR_STRING))
+        return weir_json_restore(value, WEIR_TEXT("Double"), reading->arena, reading->err);
     if (it->is_bytes && value->kind == WEIR_STRING) {
         value->kind = WEIR_BYTES;
         return weir_base64_decode(value->text, reading->arena, &value->text, reading->err);
