@@ -54,6 +54,12 @@ static inline char weir_lower(char c)
     return (char)(c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c);
 }
 
+/* An ASCII letter, a digit or "_". */
+static inline bool weir_is_word_character(char c)
+{
+    return weir_is_digit(c) || c == '_' || (weir_lower(c) >= 'a' && weir_lower(c) <= 'z');
+}
+
 int weir_text_compare(weir_text a, weir_text b);
 /* "Loosely" ignores the case of ASCII letters. */
 bool weir_text_equal_loosely(weir_text a, weir_text b);

@@ -175,6 +175,14 @@ static bool commit(weir_writer *writer, weir_outcome *outcome, weir_error *err)
     return true;
 }
 
+static bool needs_cypher(const weir_batch *batch)
+{
+    for (size_t i = 0; i < batch->count; i++)
+        if (batch->items[i]->row && batch->items[i]->clauses.count == 0)
+            return true;
+    return false;
+}
+
 bool weir_writer_apply(weir_writer *writer, const weir_batch *batch, weir_outcome *outcome, weir_error *err)
 {
     weir_template *template = batch->strategy->template;
@@ -183,10 +191,11 @@ bool weir_writer_apply(weir_writer *writer, const weir_batch *batch, weir_outcom
         outcome->suspect = batch->count > 0 ? 0 : -1;
         return false;
     }
-    /* A template's rider goes first, while the reply to the beginning is still at hand. */
-    if (begin(writer, batch->metadata, !template || batch->rider, err) &&
-        (!template || !batch->rider || write_plan(writer, batch->rider, &(weir_outcome){0}, err)) &&
-        (template ? run_template : write_plan)(writer, batch, outcome, err) && commit(writer, outcome, err))
+    bool cypher = needs_cypher(batch);
+    /* A query's rider goes first, while the reply to the beginning is still at hand. */
+    if (begin(writer, batch->metadata, !cypher || batch->rider, err) &&
+        (!cypher || !batch->rider || write_plan(writer, batch->rider, &(weir_outcome){0}, err)) &&
+        (cypher ? run_template : write_plan)(writer, batch, outcome, err) && commit(writer, outcome, err))
         return true;
     roll_back(writer);
     outcome->unmatched = 0;
@@ -237,17 +246,19 @@ static bool merges_safely(const weir_step *step, const weir_constraints *constra
     return false;
 }
 
-/* A relationship's merge is made safe by the locks on its ends. What a template reads and writes is unknown. */
+/* A relationship's merge is made safe by the locks on its ends. What a query reads and writes is unknown. */
 bool weir_writer_may_share(weir_writer *writer, const weir_batch *batch)
 {
     weir_constraints constraints = {0};
-    bool safe = !batch->strategy->template && batch->strategy->spec.kind != WEIR_DOCUMENT &&
+    bool safe = !needs_cypher(batch) && batch->strategy->spec.kind != WEIR_DOCUMENT &&
                 weir_graph_constraints(writer->graph, &writer->batch_arena, &constraints, &(weir_error){0});
     for (size_t i = 0; safe && i < batch->count; i++) {
         const weir_work *work = batch->items[i];
         safe = merges_safely(work->step, &constraints) &&
                (!work->ends ||
                 (merges_safely(&work->ends[0], &constraints) && merges_safely(&work->ends[1], &constraints)));
+        WEIR_EACH (clause, work->clauses)
+            safe &= merges_safely(&clause->step, &constraints);
     }
     weir_arena_reset(&writer->batch_arena);
     return safe;

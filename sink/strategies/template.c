@@ -2,6 +2,7 @@
 
 #include "core/scanner.h"
 #include "core/wire.h"
+#include "sink/strategies/script.h"
 
 #include <stdatomic.h>
 
@@ -11,21 +12,17 @@ enum { UNSETTLED = -1, PER_RECORD, PLAIN, FORMS };
 
 struct weir_template {
     weir_text queries[FORMS];
+    weir_script script;
     atomic_int form;
     bool bound[WEIR_BINDINGS];
     bool wants_batch, takes_tombstones;
 };
 
-static bool continues_name(char c)
-{
-    return weir_is_digit(c) || c == '_' || (weir_lower(c) >= 'a' && weir_lower(c) <= 'z');
-}
-
 static bool mentions(weir_text text, weir_text name)
 {
     for (size_t i = 0; name.size > 0 && i + name.size <= text.size; i++)
-        if (memcmp(text.data + i, name.data, name.size) == 0 && (i == 0 || !continues_name(text.data[i - 1])) &&
-            (i + name.size == text.size || !continues_name(text.data[i + name.size])))
+        if (memcmp(text.data + i, name.data, name.size) == 0 && (i == 0 || !weir_is_word_character(text.data[i - 1])) &&
+            (i + name.size == text.size || !weir_is_word_character(text.data[i + name.size])))
             return true;
     return false;
 }
@@ -90,6 +87,7 @@ static bool compose(weir_template *template, const weir_strategy_spec *spec, wei
     if (!bind_names(template, spec, err))
         return false;
     atomic_init(&template->form, UNSETTLED);
+    weir_script_parse(text, spec, arena, &template->script);
     template->wants_batch = mentions(text, WEIR_TEXT("$events"));
     template->takes_tombstones =
         spec->habits.every_tombstone || template->bound[WEIR_BIND_KEY] || template->bound[WEIR_BIND_VALUE];
@@ -169,6 +167,7 @@ bool weir_template_read(const weir_template *template, const weir_reading *in, w
     for (int i = 0; row && i < parts; i++)
         if ((i == WEIR_BIND_VALUE || template->bound[i]) && !weir_reading_part(in, (weir_binding)i, &row[i]))
             return false;
+    weir_script_read(&template->script, in, work);
     return row != NULL;
 }
 

@@ -2,12 +2,10 @@
 
 static bool is_plain(weir_text name)
 {
-    for (size_t i = 0; i < name.size; i++) {
-        char c = weir_lower(name.data[i]);
-        if ((c < 'a' || c > 'z') && c != '_' && (i == 0 || !weir_is_digit(c)))
+    for (size_t i = 0; i < name.size; i++)
+        if (!weir_is_word_character(name.data[i]))
             return false;
-    }
-    return name.size > 0;
+    return name.size > 0 && !weir_is_digit(name.data[0]);
 }
 
 void weir_put_cypher_name(weir_buffer *out, weir_text name)

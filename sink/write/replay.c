@@ -161,8 +161,9 @@ static bool upsert_relationship(transaction *tx, change *relationship)
         return false;
     WEIR_EACH (start, starts)
         WEIR_EACH (end, ends)
-            if (!weir_step_between(tx->draft, task->work->step, NULL, *start, *end, &task->matched))
+            if (!weir_step_between(tx->draft, task->work->step, NULL, *start, *end, &relationship->held))
                 return false;
+    task->matched = relationship->held.count > 0;
     return true;
 }
 

@@ -64,20 +64,19 @@ bool weir_step_find_between(weir_draft *draft, const weir_step *step, weir_looku
 }
 
 bool weir_step_between(weir_draft *draft, const weir_step *step, weir_lookup *lookup, weir_element *start,
-                       weir_element *end, bool *matched)
+                       weir_element *end, weir_elements *found)
 {
-    weir_elements found = {0};
-    if (step->finding != WEIR_CREATE && !weir_step_find_between(draft, step, lookup, start, end, &found))
+    *found = (weir_elements){0};
+    if (step->finding != WEIR_CREATE && !weir_step_find_between(draft, step, lookup, start, end, found))
         return false;
-    weir_element *created = NULL;
-    if (found.count == 0 && step->finding != WEIR_MATCH) {
-        created = weir_draft_create(draft, &step->selector, start, end, -1);
+    if (found->count == 0 && step->finding != WEIR_MATCH) {
+        weir_element *created = weir_draft_create(draft, &step->selector, start, end, -1);
         if (!created || !weir_pair_add(draft, created, step->selector.labels.items[0]))
             return false;
-        found = (weir_elements){.items = &created, .count = 1};
+        if (!WEIR_PUSH(draft->arena, *found, created))
+            return weir_fail_memory(draft->err);
     }
-    *matched |= found.count > 0;
-    WEIR_EACH (relationship, found)
+    WEIR_EACH (relationship, *found)
         if (!weir_step_finish(draft, step, *relationship))
             return false;
     return true;
@@ -87,6 +86,8 @@ bool weir_step_between(weir_draft *draft, const weir_step *step, weir_lookup *lo
 static bool run(weir_draft *draft, weir_task *task)
 {
     const weir_work *work = task->work;
+    if (work->clauses.count > 0)
+        return weir_clauses_run(draft, task);
     weir_elements starts;
     if (!work->step->on_relationships) {
         bool ok = weir_step_on_nodes(draft, work->step, task->lookup, &starts);
@@ -99,9 +100,12 @@ static bool run(weir_draft *draft, weir_task *task)
         weir_elements ends;
         if (!weir_step_on_nodes(draft, &work->ends[1], task->ends[1], &ends))
             return false;
-        WEIR_EACH (end, ends)
-            if (!weir_step_between(draft, work->step, task->lookup, *start, *end, &task->matched))
+        WEIR_EACH (end, ends) {
+            weir_elements found;
+            if (!weir_step_between(draft, work->step, task->lookup, *start, *end, &found))
                 return false;
+            task->matched |= found.count > 0;
+        }
     }
     return true;
 }
@@ -118,28 +122,44 @@ static bool want(weir_draft *draft, const weir_work *work, const weir_step *step
 static bool want_lookups(weir_draft *draft, weir_task *task)
 {
     const weir_work *work = task->work;
-    return want(draft, work, work->step, &task->lookup) &&
+    task->of_clauses = (weir_lookup **)weir_draft_allocate(draft, work->clauses.count, sizeof(weir_lookup *));
+    for (size_t i = 0; task->of_clauses && i < work->clauses.count; i++) {
+        const weir_clause *clause = &work->clauses.items[i];
+        if (!clause->only_edits && !clause->step.on_relationships &&
+            !want(draft, work, &clause->step, &task->of_clauses[i]))
+            return false;
+    }
+    return task->of_clauses && want(draft, work, work->step, &task->lookup) &&
            (!work->replay || want(draft, work, work->replay->former, &task->former)) &&
            (!work->ends ||
             (want(draft, work, &work->ends[0], &task->ends[0]) && want(draft, work, &work->ends[1], &task->ends[1])));
 }
 
 /* Only a guess, from the graph as it was before the batch. What it misses is read when it is needed. */
-static bool want_pairs(weir_draft *draft, const weir_task *task)
+static bool want_between(weir_draft *draft, const weir_step *step, weir_lookup *from, weir_lookup *to)
 {
-    const weir_work *work = task->work;
-    const weir_step *step = work->replay && work->replay->former ? work->replay->former : work->step;
-    if (!task->ends[0] || !task->ends[1] || step->finding == WEIR_CREATE || step->selector.by_id)
+    if (!from || !to || step->finding == WEIR_CREATE || step->selector.by_id)
         return true;
     weir_elements starts;
     weir_elements ends;
-    if (!weir_lookup_matches(draft, task->ends[0], &starts) || !weir_lookup_matches(draft, task->ends[1], &ends))
+    if (!weir_lookup_matches(draft, from, &starts) || !weir_lookup_matches(draft, to, &ends))
         return false;
     WEIR_EACH (start, starts)
         WEIR_EACH (end, ends)
             if (!weir_pair_want(draft, *start, *end, step->selector.labels.items[0]))
                 return false;
     return true;
+}
+
+static bool want_pairs(weir_draft *draft, const weir_task *task)
+{
+    const weir_work *work = task->work;
+    WEIR_EACH (clause, work->clauses)
+        if (clause->step.on_relationships &&
+            !want_between(draft, &clause->step, task->of_clauses[clause->ends[0]], task->of_clauses[clause->ends[1]]))
+            return false;
+    const weir_step *step = work->replay && work->replay->former ? work->replay->former : work->step;
+    return want_between(draft, step, task->ends[0], task->ends[1]);
 }
 
 static bool prepare(weir_draft *draft, weir_task *tasks, size_t count)
@@ -165,7 +185,7 @@ bool weir_steps_run(weir_draft *draft, const weir_work *const *items, size_t cou
         return false;
     size_t busy = 0;
     for (size_t i = 0; i < count; i++)
-        if (items[i]->step || items[i]->replay)
+        if (items[i]->step || items[i]->replay || items[i]->clauses.count > 0)
             tasks[busy++] = (weir_task){.work = items[i], .item = (int32_t)i};
     if (!prepare(draft, tasks, busy))
         return false;

@@ -8,7 +8,7 @@
 typedef struct {
     const weir_work *work;
     int32_t item;
-    weir_lookup *lookup, *former, *ends[2];
+    weir_lookup *lookup, *former, *ends[2], **of_clauses;
     bool matched;
 } weir_task;
 
@@ -19,7 +19,7 @@ bool weir_steps_run(weir_draft *draft, const weir_work *const *items, size_t cou
 bool weir_step_on_nodes(weir_draft *draft, const weir_step *step, weir_lookup *lookup, weir_elements *nodes);
 /* The ends are NULL if they may be any. */
 bool weir_step_between(weir_draft *draft, const weir_step *step, weir_lookup *lookup, weir_element *start,
-                       weir_element *end, bool *matched);
+                       weir_element *end, weir_elements *found);
 /* Only finds. */
 bool weir_step_find_between(weir_draft *draft, const weir_step *step, weir_lookup *lookup, weir_element *start,
                             weir_element *end, weir_elements *found);
@@ -27,6 +27,7 @@ bool weir_step_find_between(weir_draft *draft, const weir_step *step, weir_looku
 bool weir_step_finish(weir_draft *draft, const weir_step *step, weir_element *element);
 bool weir_element_has(weir_draft *draft, weir_element *element, weir_members properties, bool *has);
 
+bool weir_clauses_run(weir_draft *draft, weir_task *task);
 /* Applies the change events of one source transaction. */
 bool weir_replay_run(weir_draft *draft, weir_task *tasks, size_t count);
 

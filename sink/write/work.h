@@ -34,6 +34,22 @@ typedef struct {
     weir_edit edit;
 } weir_step;
 
+typedef enum { WEIR_ALWAYS, WEIR_ON_CREATE, WEIR_ON_MATCH } weir_occasion;
+
+/* A step that can refer, by their places, to what the clauses before it have found. */
+typedef struct {
+    weir_step step;
+    size_t ends[2];
+    bool only_edits; /* what `subject` has found */
+    size_t subject;
+    weir_occasion occasion; /* of an edit, by the outcome of the merge that it follows */
+} weir_clause;
+
+typedef struct {
+    const weir_clause *items;
+    size_t count;
+} weir_clauses;
+
 /* What tells one source transaction from another. */
 typedef struct {
     bool known; /* and may have more than one event */
@@ -57,10 +73,11 @@ typedef struct weir_document weir_document;
 
 struct weir_work {
     const weir_document *document; /* in place of steps (see sink/document/) */
-    const weir_step *step;         /* NULL if there is nothing to do */
-    const weir_step *ends;         /* of a relationship, start and end; NULL if they may be any nodes */
-    const weir_replay *replay;     /* of a change event */
-    weir_value *row;               /* of a template: the parts of the record that it takes */
+    const weir_step *step;     /* may be NULL */
+    const weir_step *ends;     /* of a relationship, start and end; NULL if they may be any nodes */
+    const weir_replay *replay; /* of a change event */
+    weir_clauses clauses;      /* in place of a step */
+    weir_value *row;           /* of a template: the parts of the record that it takes */
 };
 
 /* Each fails, with WEIR_EDATA, on what Neo4j would refuse. */

@@ -59,9 +59,11 @@ def test_a_template_sees_all_of_a_record(neo4j, kafka, topic):
     ]
 
 
-@pytest.mark.parametrize("strategy", ["cypher", "pattern.node"])
-def test_a_missing_index_is_named_until_it_exists(neo4j, kafka, topic, strategy):
-    text = {"cypher": "MERGE (:`Sail boat` {name: event.name})", "pattern.node": "`Sail boat`{!name}"}[strategy]
+@pytest.mark.parametrize(
+    ("strategy", "text"),
+    [("cypher", "MERGE (:`Sail boat` {name: trim(event.name)})"), ("pattern.node", "`Sail boat`{!name}")],
+)
+def test_a_missing_index_is_named_until_it_exists(neo4j, kafka, topic, strategy, text):
     statement = "CREATE INDEX FOR (n:`Sail boat`) ON (n.name)"
     produce(kafka, topic, [{"name": "Tern"}])
     with drained(neo4j, kafka, topic, {f"streams.sink.topic.{strategy}.{topic}": text}):

@@ -29,6 +29,14 @@ KEYS = [1, 2, 3, 4, 1.0, 2.5, "1", "é", True, [1, 2], [1.0, 2.0]]
 SELECTORS = [(["A"], "k")] * 4 + [(["A"], "u"), (["B"], "ku"), (["B"], "k"), (["A", "B"], "k"), ([], "k")]
 
 
+TEMPLATES = [
+    "MERGE (a:A {k: event.from}) ON CREATE SET a.made = event.seq ON MATCH SET a.seen = event.seq, a:Seen "
+    "SET a += event.some MERGE (b:A {k: event.to}) MERGE (a)-[r:R {k: 1}]->(b) ON MATCH SET r = event.some",
+    "MATCH (a:A {k: event.from}), (b {k: event.to}) SET b.k = event.some.k, b.seq = event.seq, a.u = event.some.u "
+    "CREATE (c:B {k: event.from, u: event.some.u}), (c)<-[:R {u: event.some.a, note: 'x'}]-(a)",
+]
+
+
 def some_properties(rng, seq):
     return {"seq": seq} | {name: rng.choice([*KEYS, None, None]) for name in "kuab" if rng.random() < 0.3}
 
@@ -100,15 +108,15 @@ def run_in_cypher(tx, record):
             edit(tx, tx.run(query, a=start, b=end, ids=record["ids"]).value(), record, "()-[x]->()")
 
 
-def failures_in_cypher(neo4j, records):
+def failures_in_cypher(neo4j, records, run):
     failed = []
     with neo4j.driver.session() as session:
         for index, record in enumerate(records):
             try:
                 with session.begin_transaction() as tx:
-                    run_in_cypher(tx, record)
+                    run(tx, record)
             except ClientError as error:
-                assert error.code == "Neo.ClientError.Schema.ConstraintValidationFailed"
+                assert error.code.rpartition(".")[2] in ("ConstraintValidationFailed", "SemanticError", "TypeError")
                 failed.append(index)
     return failed
 
@@ -122,10 +130,12 @@ def schema(request, neo4j):
     wipe(neo4j)
 
 
-def compare(neo4j, kafka, settings_for, messages, records, batch):
-    failed = failures_in_cypher(neo4j, records)
+def compare(neo4j, kafka, settings_for, messages, records, batch, run=run_in_cypher, setup="RETURN 1"):
+    neo4j.run(setup)
+    failed = failures_in_cypher(neo4j, records, run)
     expected = snapshot(neo4j)
     neo4j.run("MATCH (n) DETACH DELETE n")
+    neo4j.run(setup)
     topic, dead = (create_topic(kafka, unique_name()) for _ in range(2))
     produce(kafka, topic, [Record(value, key, {"index": str(i)}) for i, (key, value) in enumerate(messages)])
     errors = {"streams.sink.errors.tolerance": "all", "streams.sink.errors.deadletterqueue.topic.name": dead}
@@ -172,4 +182,24 @@ def test_relationship_pattern(neo4j, kafka, line, schema):
     pattern = "(:A{!k: from})-[:R{!k}]->(:A{!k: to})"
     compare(
         neo4j, kafka, lambda topic: {f"streams.sink.topic.pattern.relationship.{topic}": pattern}, messages, records, 25
+    )
+
+
+@pytest.mark.parametrize("schema", ["bare", "constrained"], indirect=True)
+@pytest.mark.parametrize("template", TEMPLATES, ids=["merging", "matching"])
+def test_template(neo4j, kafka, line, schema, template):
+    rng = random.Random(f"{SEED} {line} {schema} {template}")
+    records = [
+        {"seq": seq, "from": rng.choice([*KEYS * 3, None]), "to": rng.choice(KEYS), "some": some_properties(rng, seq)}
+        for seq in range(60)
+    ]
+    compare(
+        neo4j,
+        kafka,
+        lambda topic: {f"streams.sink.topic.cypher.{topic}": template},
+        [(None, record) for record in records],
+        records,
+        8,
+        lambda tx, event: tx.run(f"WITH $event AS event {template}", event=event).consume(),
+        "UNWIND [1, 2, 3, 4, '1', true, [1, 2]] AS k CREATE (:A {k: k}), (:C {k: k})",
     )

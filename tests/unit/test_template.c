@@ -9,8 +9,8 @@ static weir_strategy_spec template(const char *text)
 TEST(each_record_has_a_subquery_and_tombstones_are_skipped)
 {
     ASSERT_WRITES(
-        template(" CREATE ({v: event}) ; "), "[1,['tombstone',0],2]",
-        "UNWIND $events AS __row CALL { WITH __row WITH __row AS event\nCREATE ({v: event})\n} RETURN count(*) "
+        template(" CREATE ({v: -event}) ; "), "[1,['tombstone',0],2]",
+        "UNWIND $events AS __row CALL { WITH __row WITH __row AS event\nCREATE ({v: -event})\n} RETURN count(*) "
         "$events: 1 2");
 }
 
