@@ -73,11 +73,11 @@ typedef struct weir_document weir_document;
 
 struct weir_work {
     const weir_document *document; /* in place of steps (see sink/document/) */
-    const weir_step *step;     /* may be NULL */
-    const weir_step *ends;     /* of a relationship, start and end; NULL if they may be any nodes */
-    const weir_replay *replay; /* of a change event */
-    weir_clauses clauses;      /* in place of a step */
-    weir_value *row;           /* of a template: the parts of the record that it takes */
+    const weir_step *step;         /* may be NULL */
+    const weir_step *ends;         /* of a relationship, start and end; NULL if they may be any nodes */
+    const weir_replay *replay;     /* of a change event */
+    weir_clauses clauses;          /* in place of a step */
+    weir_value *row;               /* of a template: the parts of the record that it takes */
 };
 
 /* Each fails, with WEIR_EDATA, on what Neo4j would refuse. */
