@@ -30,6 +30,7 @@ LIBRARIES = (
     "xxhash",
     "openssl",
 )
+BROWSER = ("firefox", "geckodriver", "gtk3", "alsa-lib", "font-ttf-dejavu-sans-mono", "font-ttf-ubuntu")
 JDKS = {17: ("openjdk=17", "maven=3.9"), 21: ("openjdk=21",)}
 
 
@@ -47,6 +48,11 @@ def libraries() -> Path:
 @cache
 def jdk_prefix(release: int) -> Path:
     return conda.prefix(f"jdk-{release}", JDKS[release])
+
+
+@cache
+def browser() -> Path:
+    return conda.prefix("browser", BROWSER)
 
 
 def java_home(release: int) -> Path:

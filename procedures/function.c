@@ -116,13 +116,16 @@ void weir_function_free(weir_function *function)
     free(function);
 }
 
-/* Cypher has no name for bytes in a signature. */
-static const char *cypher_type_of(weir_c_type type, bool is_string)
+/* Cypher has no name for bytes in a signature. It would cut a float to fit an input declared INTEGER,
+ * and refuse [0, 1] for a list of FLOAT. */
+static const char *cypher_type_of(weir_c_type type, bool is_string, bool is_input)
 {
     if (type.pointer && (is_string || weir_c_is_bytes(type)))
         return is_string ? "STRING" : "ANY";
     if (type.kind == WEIR_C_BOOL)
         return type.pointer ? "BOOLEANS" : "BOOLEAN";
+    if (is_input && (type.pointer || type.kind != WEIR_C_REAL))
+        return type.pointer ? "NUMBERS" : "NUMBER";
     if (type.kind == WEIR_C_REAL)
         return type.pointer ? "FLOATS" : "FLOAT";
     return type.pointer ? "INTEGERS" : "INTEGER";
@@ -135,9 +138,9 @@ void weir_function_describe(const weir_function *function, weir_buffer *out)
     for (const weir_parameter *each = prototype->parameters; each < prototype->parameters + prototype->count; each++)
         if (each->passing < WEIR_PASS_LENGTH)
             weir_put_printf(&inputs, "%s%s:%s", inputs.size ? " " : "", each->name,
-                            cypher_type_of(each->type, each->passing == WEIR_PASS_STRING));
+                            cypher_type_of(each->type, each->passing == WEIR_PASS_STRING, true));
     weir_put_sized(out, weir_buffer_text(&inputs));
-    weir_put_sized(out, weir_text_of(cypher_type_of(prototype->result, prototype->result.kind == WEIR_C_CHAR)));
+    weir_put_sized(out, weir_text_of(cypher_type_of(prototype->result, prototype->result.kind == WEIR_C_CHAR, false)));
     out->failed |= inputs.failed;
     weir_buffer_free(&inputs);
 }
@@ -171,12 +174,15 @@ static bool scalar_to_c(const weir_value *value, weir_c_type type, cell *out, we
         out->u8 = weir_is_true(value);
         return value->kind == WEIR_BOOLEAN || wrong_kind(value, "a boolean", err);
     }
-    if (type.kind != WEIR_C_REAL)
-        return value->kind == WEIR_INTEGER ? integer_to_c(value->integer, type, out, err)
-                                           : wrong_kind(value, "an integer", err);
     if (value->kind != WEIR_INTEGER && value->kind != WEIR_FLOAT)
         return wrong_kind(value, "a number", err);
+    if (type.kind != WEIR_C_REAL && value->kind == WEIR_INTEGER)
+        return integer_to_c(value->integer, type, out, err);
     double real = value->kind == WEIR_FLOAT ? value->real : (double)value->integer;
+    if (type.kind != WEIR_C_REAL)
+        return real >= -0x1p63 && real < 0x1p63 && real == trunc(real)
+                   ? integer_to_c((int64_t)real, type, out, err)
+                   : weir_fail(err, WEIR_EDATA, "the float is not a whole number that fits its C type");
     *out = type.size == sizeof(float) ? (cell){.narrow = (float)real} : (cell){.wide = real};
     return type.size != sizeof(float) || !isinf(out->narrow) || isinf(real) ||
            weir_fail(err, WEIR_EDATA, "the number is too large for a C float");

@@ -56,11 +56,11 @@ TEST(prototypes_are_read_as_headers_spell_them)
         {"int abs(void)", " -> INTEGER"},
         {"extern _Bool abs ( ) ;", " -> BOOLEAN"},
         {"long unsigned int abs(short, signed char c, unsigned)",
-         "argument1:INTEGER c:INTEGER argument3:INTEGER -> INTEGER"},
-        {"const char*abs(char const*const __restrict s /* text */, size_t n)", "s:STRING n:INTEGER -> STRING"},
-        {"float abs(const float *a, const float b[], int n, bool f)", "a:FLOATS b:FLOATS f:BOOLEAN -> FLOAT"},
-        {"double abs(int n, const double x[n], int step)", "x:FLOATS step:INTEGER -> FLOAT"},
-        {"double abs(const int8_t x[static 3], int y)", "x:INTEGERS y:INTEGER -> FLOAT"},
+         "argument1:NUMBER c:NUMBER argument3:NUMBER -> INTEGER"},
+        {"const char*abs(char const*const __restrict s /* text */, size_t n)", "s:STRING n:NUMBER -> STRING"},
+        {"float abs(const float *a, const float b[], int n, bool f)", "a:NUMBERS b:NUMBERS f:BOOLEAN -> FLOAT"},
+        {"double abs(int n, const double x[n], int step)", "x:NUMBERS step:NUMBER -> FLOAT"},
+        {"double abs(const int8_t x[static 3], int y)", "x:NUMBERS y:NUMBER -> FLOAT"},
         {"uint8_t *abs(const void *in, size_t size, size_t *out)", "in:ANY -> ANY"},
         {"int64_t *abs(const char text[n], size_t n, int *count)", "text:ANY -> INTEGERS"},
     };
@@ -139,7 +139,7 @@ TEST(any_jumble_of_tokens_is_parsed_or_refused)
 TEST(values_pass_both_ways)
 {
     static const char *const cases[][3] = {
-        {"double ldexp(double, int) from libm.so.6", "[3, -1]", "1.5"},
+        {"double ldexp(double, int) from libm.so.6", "[3, -1.0]", "1.5"},
         {"float fabsf(float) from libm.so.6", "[-0.25]", "0.25"},
         {"int atoi(const char *) from libc.so.6", "[\"-7\"]", "-7"},
         {"size_t strlen(const char *) from libc.so.6", "[\"h\xC3\xA9\"]", "3"},
@@ -160,7 +160,8 @@ TEST(what_does_not_fit_is_an_error)
 {
     static const char *const cases[][3] = {
         {"int abs(int n) from libc.so.6", "[2147483648]", "n: 2147483648 does not fit"},
-        {"int abs(int) from libc.so.6", "[1.5]", "expected an integer, not a float"},
+        {"int abs(int) from libc.so.6", "[1.5]", "not a whole number"},
+        {"long labs(long) from libc.so.6", "[1e19]", "not a whole number that fits"},
         {"float fabsf(float) from libm.so.6", "[1e39]", "too large for a C float"},
         {"size_t strlen(const char *) from libc.so.6", "[\"a\\u0000b\"]", "U+0000"},
         {"unsigned long atol(const char *) from libc.so.6", "[\"-1\"]", "18446744073709551615 is too large"},
@@ -170,7 +171,7 @@ TEST(what_does_not_fit_is_an_error)
         {"int memcmp(const void *, const void *, size_t) from libc.so.6", "[[1, 256], [1, 2]]",
          "item 1: 256 does not fit"},
         {"size_t wcslen(const int s[3]) from libc.so.6", "[[0]]", "must be 3, not 1"},
-        {"size_t wcslen(const int s[1]) from libc.so.6", "[[null]]", "item 0: expected an integer, not null"},
+        {"size_t wcslen(const int s[1]) from libc.so.6", "[[null]]", "item 0: expected a number, not null"},
     };
     for (size_t i = 0; i < WEIR_COUNT(cases); i++)
         ASSERT_FAILS(call(cases[i][0], cases[i][1]), WEIR_EDATA, cases[i][2]);

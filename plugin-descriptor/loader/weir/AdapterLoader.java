@@ -12,13 +12,19 @@ final class AdapterLoader extends ClassLoader {
         folder = "META-INF/weir/line-" + line + "/";
     }
 
-    @Override
-    protected Class<?> findClass(String name) throws ClassNotFoundException {
+    byte[] codeOf(String name) throws IOException, ClassNotFoundException {
         try (InputStream in = getParent().getResourceAsStream(folder + name.replace('.', '/') + ".bytecode")) {
             if (in == null) {
                 throw new ClassNotFoundException(name);
             }
-            byte[] code = in.readAllBytes();
+            return in.readAllBytes();
+        }
+    }
+
+    @Override
+    protected Class<?> findClass(String name) throws ClassNotFoundException {
+        try {
+            byte[] code = codeOf(name);
             return defineClass(name, code, 0, code.length);
         } catch (IOException e) {
             throw new ClassNotFoundException(name, e);

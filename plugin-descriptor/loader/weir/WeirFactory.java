@@ -1,5 +1,6 @@
 package weir;
 
+import java.io.IOException;
 import org.neo4j.kernel.database.Database;
 import org.neo4j.kernel.extension.ExtensionFactory;
 import org.neo4j.kernel.extension.ExtensionType;
@@ -18,6 +19,8 @@ public final class WeirFactory extends ExtensionFactory<WeirFactory.Dependencies
         LogService logService();
     }
 
+    private static final String EXTENSION = "weir.port.Extension";
+
     /** A shared object belongs to one class loader, so all databases share it. */
     private static AdapterLoader adapter;
 
@@ -31,18 +34,19 @@ public final class WeirFactory extends ExtensionFactory<WeirFactory.Dependencies
             return new LifecycleAdapter();
         }
         try {
-            Class<?> extension = adapterFor(context.dbmsInfo()).loadClass("weir.port.Extension");
+            Class<?> extension = adapterFor(context.dbmsInfo()).loadClass(EXTENSION);
             return (Lifecycle) extension.getConstructor(Database.class).newInstance(dependencies.database());
-        } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
+        } catch (IOException | ReflectiveOperationException | RuntimeException | LinkageError e) {
             String reason = e instanceof UnsupportedOperationException ? e.getMessage()
-                                                                       : "it does not work with Neo4j "
+                                                                       : "this build of it does not fit Neo4j "
                             + Version.getNeo4jVersion() + ": " + (e.getCause() == null ? e : e.getCause());
             dependencies.logService().getUserLog(WeirFactory.class).error("Weir is off: " + reason);
             return new LifecycleAdapter();
         }
     }
 
-    private static synchronized AdapterLoader adapterFor(DbmsInfo server) {
+    private static synchronized AdapterLoader adapterFor(DbmsInfo server)
+            throws IOException, ReflectiveOperationException {
         String version = Version.getNeo4jVersion();
         String line = version.startsWith("5.26.") ? "5" : version.startsWith("2026.") ? "2026" : null;
         if (line == null) {
@@ -53,7 +57,9 @@ public final class WeirFactory extends ExtensionFactory<WeirFactory.Dependencies
                     "it supports Community Edition only, and no cluster, and this edition is " + server.edition);
         }
         if (adapter == null) {
-            adapter = new AdapterLoader(line);
+            AdapterLoader loader = new AdapterLoader(line);
+            new LinkCheck(loader).check(EXTENSION);
+            adapter = loader;
         }
         return adapter;
     }

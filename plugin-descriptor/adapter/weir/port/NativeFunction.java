@@ -5,6 +5,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.neo4j.common.DependencyResolver;
+import org.neo4j.fabric.executor.FabricExecutor;
 import org.neo4j.internal.kernel.api.exceptions.ProcedureException;
 import org.neo4j.internal.kernel.api.procs.DescribedSignature;
 import org.neo4j.internal.kernel.api.procs.Neo4jTypes;
@@ -12,10 +13,12 @@ import org.neo4j.internal.kernel.api.procs.UserFunctionSignature;
 import org.neo4j.kernel.api.QueryLanguage;
 import org.neo4j.kernel.api.procedure.CallableUserFunction;
 import org.neo4j.kernel.api.procedure.Context;
-import org.neo4j.kernel.api.procedure.GlobalProcedures;
 import org.neo4j.kernel.api.procedure.ProcedureView;
+import org.neo4j.kernel.database.Database;
 import org.neo4j.kernel.impl.query.FunctionInformation;
 import org.neo4j.kernel.impl.query.QueryExecutionEngine;
+import org.neo4j.procedure.impl.GlobalProceduresRegistry;
+import org.neo4j.router.QueryRouter;
 import org.neo4j.values.AnyValue;
 import org.neo4j.values.storable.Values;
 
@@ -24,26 +27,32 @@ record NativeFunction(UserFunctionSignature signature, long handle) implements C
     private static final Set<String> OURS = ConcurrentHashMap.newKeySet();
 
     /** The request is that of procedures/functions.c. */
-    static void set(DependencyResolver dependencies, ByteBuffer in) throws ProcedureException {
-        GlobalProcedures registry = dependencies.resolveDependency(GlobalProcedures.class);
+    static void set(Database database, ByteBuffer in) throws ProcedureException {
+        DependencyResolver dependencies = database.getDependencyResolver();
+        GlobalProceduresRegistry registry = dependencies.resolveDependency(GlobalProceduresRegistry.class);
         QueryExecutionEngine cypher = dependencies.resolveDependency(QueryExecutionEngine.class);
         String name = Wire.getString(in);
         long handle = in.getLong();
-        if (OURS.remove(name)) {
-            registry.unregister(Procedure.nameOf(name));
+        // Neo4j would let one of ours hide some of its own, and removes a procedure with its namesake.
+        if (!OURS.contains(name) && namesInUse(registry.getCurrentView(), cypher).anyMatch(name::equalsIgnoreCase)) {
+            throw new IllegalArgumentException("the name " + name + " is already taken");
         }
-        try {
+        // In one step, so that no query finds a function missing while it is being replaced.
+        try (var change = registry.bulk()) {
+            if (OURS.remove(name)) {
+                change.unregister(Procedure.nameOf(name));
+            }
             if (handle != 0) {
-                // Neo4j would let one of ours hide some of its own, and removes a procedure with its namesake.
-                if (namesInUse(registry.getCurrentView(), cypher).anyMatch(name::equalsIgnoreCase)) {
-                    throw new IllegalArgumentException("the name " + name + " is already taken");
-                }
-                registry.register(new NativeFunction(signatureOf(name, in), handle));
+                change.register(new NativeFunction(signatureOf(name, in), handle));
                 OURS.add(name);
             }
-        } finally {
-            cypher.clearQueryCaches();
         }
+        String where = database.getNamedDatabaseId().name();
+        dependencies.resolveTypeDependencies(QueryRouter.class)
+                .forEach(each -> each.clearQueryCachesForDatabase(where));
+        dependencies.resolveTypeDependencies(FabricExecutor.class)
+                .forEach(each -> each.clearQueryCachesForDatabase(where));
+        cypher.clearQueryCaches();
     }
 
     private static Stream<String> namesInUse(ProcedureView view, QueryExecutionEngine cypher) {

@@ -3,7 +3,6 @@ package weir.port;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
-import org.neo4j.common.DependencyResolver;
 import org.neo4j.graphdb.QueryExecutionException;
 import org.neo4j.kernel.api.exceptions.Status;
 import org.neo4j.kernel.database.Database;
@@ -65,7 +64,7 @@ final class Port {
     private static final Request[] REQUESTS = Request.values();
     private static final int MAX_CAUSES = 20;
 
-    private final DependencyResolver dependencies;
+    private final Database database;
     private final Log log;
     private final Capture capture;
     private final Store store;
@@ -73,7 +72,7 @@ final class Port {
     private final Writers writers;
 
     Port(Database database, Log log, Capture capture) {
-        dependencies = database.getDependencyResolver();
+        this.database = database;
         this.log = log;
         this.capture = capture;
         store = new Store(database);
@@ -106,7 +105,7 @@ final class Port {
         case CONSTRAINTS -> store.constraints(out);
         case READ_KEYS -> store.readKeys(in, out);
         case READ_ENTITIES -> store.readEntities(in, out);
-        case SET_FUNCTION -> NativeFunction.set(dependencies, in);
+        case SET_FUNCTION -> NativeFunction.set(database, in);
         default -> writers.answer(request, in, out);
         }
     }

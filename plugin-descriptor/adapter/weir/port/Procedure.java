@@ -26,8 +26,8 @@ final class Procedure implements CallableProcedure {
     static final ThreadLocal<KernelTransaction> CALLER = new ThreadLocal<>();
 
     private static final Map<String, Neo4jTypes.AnyType> TYPES = Map.of("ANY", Neo4jTypes.NTAny, "STRING",
-            Neo4jTypes.NTString, "INTEGER", Neo4jTypes.NTInteger, "FLOAT", Neo4jTypes.NTFloat, "BOOLEAN",
-            Neo4jTypes.NTBoolean, "MAP", Neo4jTypes.NTMap, "NODE", Neo4jTypes.NTNode);
+            Neo4jTypes.NTString, "INTEGER", Neo4jTypes.NTInteger, "FLOAT", Neo4jTypes.NTFloat, "NUMBER",
+            Neo4jTypes.NTNumber, "BOOLEAN", Neo4jTypes.NTBoolean, "MAP", Neo4jTypes.NTMap, "NODE", Neo4jTypes.NTNode);
     private static final int FOR_ADMINS = 1, NEEDS_TRANSACTION = 2, WRITES = 4;
 
     private final int index;

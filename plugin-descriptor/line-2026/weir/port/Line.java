@@ -1,9 +1,11 @@
 package weir.port;
 
+import java.lang.reflect.Method;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.neo4j.common.DependencyResolver;
 import org.neo4j.configuration.Config;
 import org.neo4j.configuration.GraphDatabaseSettings;
@@ -25,6 +27,13 @@ import org.neo4j.storageengine.api.TransactionIdStore;
 
 /** What is peculiar to Neo4j 2026. */
 final class Line {
+    /** It was renamed early in the year. */
+    private static final Method LAST_CLOSED =
+            Stream.of(TransactionIdStore.class.getMethods())
+                    .filter(method -> method.getName().matches("get(Last|HighestGapFree)ClosedTransaction"))
+                    .findAny()
+                    .orElseThrow();
+
     private Line() {
     }
 
@@ -33,7 +42,11 @@ final class Line {
     }
 
     static ClosedTransactionMetadata lastClosed(TransactionIdStore ids) {
-        return ids.getHighestGapFreeClosedTransaction();
+        try {
+            return (ClosedTransactionMetadata) LAST_CLOSED.invoke(ids);
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException(e);
+        }
     }
 
     static long oldestFile(LogFile files) {
