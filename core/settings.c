@@ -10,6 +10,7 @@ static const char *const known_keys[] = {
     "streams.source.topic.nodes.",
     "streams.source.topic.relationships.",
     "streams.source.snapshot",
+    "streams.source.topic.documents.",
     "streams.source.backlog.max",
     "streams.source.backlog.overflow",
     "streams.source.topic.create",

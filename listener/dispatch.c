@@ -200,6 +200,7 @@ static bool send_entry(lane *turn, const weir_log_entry *entry)
     dispatch->gap = WEIR_GAP_LOG;
     return weir_recorder_begin_entry(&dispatch->recorder, entry, turn->err) &&
            (!entry->changes_data || entry->capture == WEIR_CAPTURE_FULL || pass_uncaptured(turn, entry)) &&
+           (!turn->is_head || weir_documents_note(&dispatch->documents, &dispatch->recorder, turn->err)) &&
            send_unit(turn, dispatch->recorder.steps.count, weir_log_attachment(entry, WEIR_METADATA_MESSAGES),
                      (weir_record_id){dispatch->ledger->epoch, entry->end.transaction, 0},
                      &(weir_place){entry->end, turn->place.outbox});
@@ -325,6 +326,7 @@ void weir_dispatch_pass(weir_dispatch *dispatch, const weir_log_position *positi
 
 void weir_dispatch_free(weir_dispatch *dispatch)
 {
+    weir_documents_free(&dispatch->documents);
     weir_recorder_free(&dispatch->recorder);
     weir_log_batch_free(&dispatch->batch);
     weir_arena_free(&dispatch->arena);

@@ -4,6 +4,7 @@
 #define WEIR_DISPATCH_H
 
 #include "listener/delivery.h"
+#include "listener/documents.h"
 #include "listener/outbox.h"
 #include "listener/recorder.h"
 
@@ -17,12 +18,13 @@ typedef enum {
     WEIR_GAP_OUTBOX
 } weir_gap;
 
-/* The first three members and the recorder need setting. */
+/* The first three members, the recorder and the documents need setting. */
 typedef struct {
     weir_ledger *ledger;
     weir_delivery *delivery;
     weir_outbox *outbox;
     weir_recorder recorder;
+    weir_documents documents;
 
     weir_gap gap; /* after WEIR_EFATAL: which one has been met */
     weir_log_batch batch;

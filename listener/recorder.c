@@ -54,7 +54,8 @@ bool weir_recorder_begin_entry(weir_recorder *recorder, const weir_log_entry *en
     weir_reader reads = {.rest = weir_log_attachment(entry, WEIR_METADATA_READS)};
     weir_change_reader in = reader_of(recorder, err);
     return (reads.rest.size == 0 || weir_wire_get_texts(&reads, &recorder->entry_arena, &recorder->unsent, err)) &&
-           weir_change_order(&in, recorder->routes->compact, &recorder->entry_arena, &recorder->steps);
+           (recorder->routes->all.count == recorder->routes->of_documents.count ||
+            weir_change_order(&in, recorder->routes->compact, &recorder->entry_arena, &recorder->steps));
 }
 
 static const weir_constraints *constraints_of(weir_recorder *recorder, weir_error *err)

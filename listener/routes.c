@@ -1,5 +1,6 @@
 #include "listener/routes.h"
 
+#include "core/document/descriptor.h"
 #include "core/json.h"
 #include "core/kafka_options.h"
 #include "core/scanner.h"
@@ -111,6 +112,20 @@ weir_route *weir_routes_add(weir_routes *routes, weir_text topic, bool relations
                : NULL;
 }
 
+bool weir_routes_add_documents(weir_routes *routes, weir_text topic, weir_text descriptor, weir_arena *arena,
+                               weir_error *err)
+{
+    if (!weir_topic_check_name(topic, err) || !weir_descriptor_parse(descriptor, arena, &(weir_descriptor){0}, err))
+        return false;
+    if (weir_routes_find(routes, topic))
+        return weir_fail(err, WEIR_EDATA, "a topic of documents can take nothing else");
+    weir_route *route = route_for(routes, topic, arena);
+    if (!route || !WEIR_PUSH(arena, routes->of_documents, route))
+        return weir_fail_memory(err);
+    route->descriptor = descriptor;
+    return true;
+}
+
 weir_route *weir_routes_find(const weir_routes *routes, weir_text topic)
 {
     return weir_map_get(&routes->by_topic, topic);
@@ -125,6 +140,8 @@ void weir_routes_put_json(weir_buffer *out, const weir_routes *routes)
         for (size_t kind = 0; kind < 2; kind++)
             if ((*route)->texts[kind].data)
                 weir_json_put_string_member(out, kind_names[kind], (*route)->texts[kind]);
+        if ((*route)->descriptor.data)
+            weir_json_put_string_member(out, "documents", (*route)->descriptor);
         weir_put_u8(out, '}');
     }
     weir_put_string(out, "}}");
@@ -135,6 +152,9 @@ bool weir_routes_from_json(const weir_value *json, weir_arena *arena, weir_route
     *routes = (weir_routes){.compact = weir_is_true(weir_field(json, "compact"))};
     weir_members topics = weir_as_members(weir_field(json, "topics"));
     WEIR_EACH (topic, topics) {
+        weir_text descriptor = weir_as_text(weir_field(&topic->value, "documents"));
+        if (descriptor.data && !weir_routes_add_documents(routes, topic->name, descriptor, arena, err))
+            return false;
         for (size_t kind = 0; kind < 2; kind++) {
             weir_text rules = weir_as_text(weir_field(&topic->value, kind_names[kind]));
             if (!rules.data)

@@ -14,10 +14,11 @@ typedef struct {
 typedef WEIR_VECTOR(weir_rule) weir_rules;
 
 typedef struct {
-    weir_text topic;     /* ends with a NUL */
-    weir_rules rules[2]; /* for nodes, and for relationships */
-    weir_text texts[2];  /* what they were read from */
-    bool all_keys;       /* key_strategy=all */
+    weir_text topic;      /* ends with a NUL */
+    weir_rules rules[2];  /* for nodes, and for relationships */
+    weir_text texts[2];   /* what they were read from */
+    bool all_keys;        /* key_strategy=all */
+    weir_text descriptor; /* if whole documents are sent */
 } weir_route;
 
 typedef WEIR_VECTOR(weir_route *) weir_route_list;
@@ -25,7 +26,7 @@ typedef WEIR_VECTOR(weir_route *) weir_route_list;
 /* Zeroed routes send nothing. They live in an arena and, once made, can be shared between threads. */
 typedef struct {
     bool compact;
-    weir_route_list all;
+    weir_route_list all, of_documents;
     weir_map by_topic;
     weir_map by_name[2]; /* to a weir_route_list; rules with no name are under the empty one */
 } weir_routes;
@@ -33,6 +34,8 @@ typedef struct {
 /* Adds the rules of one setting. The topic's route is returned, or NULL. */
 weir_route *weir_routes_add(weir_routes *routes, weir_text topic, bool relationships, weir_text rules,
                             weir_arena *arena, weir_error *err);
+bool weir_routes_add_documents(weir_routes *routes, weir_text topic, weir_text descriptor, weir_arena *arena,
+                               weir_error *err);
 weir_route *weir_routes_find(const weir_routes *routes, weir_text topic);
 
 /* The stored form. */

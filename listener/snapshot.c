@@ -281,6 +281,20 @@ static bool write_messages(chunk *part, int64_t stamp)
     return true;
 }
 
+/* They go before the chunk, whose mark tells a recovery that they have gone. */
+static bool send_documents(chunk *part)
+{
+    const weir_ledger *ledger = part->snapshot->ledger;
+    const char *only = ledger->snapshot.topic;
+    const weir_routes *routes = weir_history_routes(&ledger->history, INT64_MAX);
+    WEIR_EACH (route, routes->of_documents)
+        WEIR_EACH (stored, part->entities)
+            if (!stored->entity.is_relationship && (!only[0] || weir_text_is((*route)->topic, only)) &&
+                !weir_documents_note_stored(part->snapshot->documents, *route, &stored->entity, part->err))
+                return false;
+    return weir_documents_send(part->snapshot->documents, &(bool){false}, part->err);
+}
+
 /* Nothing is added if a constraint has come meanwhile, since the ends may lack its properties. */
 static bool add_chunk(chunk *part, bool *added)
 {
@@ -291,7 +305,7 @@ static bool add_chunk(chunk *part, bool *added)
     weir_texts names[2];
     if (!weir_log_end(graph, &closed, NULL, part->err) || !scan_until(part, closed.transaction) ||
         !(weir_history_key_names(&snapshot->ledger->history, &part->arena, &names[0]) || weir_fail_memory(part->err)) ||
-        !read_store(part) || !weir_log_end(graph, &closed, &newest, part->err))
+        !read_store(part) || !send_documents(part) || !weir_log_end(graph, &closed, &newest, part->err))
         return false;
     int64_t stamp = weir_outbox_reserve(snapshot->outbox, newest);
     bool ok =

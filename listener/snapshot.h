@@ -4,15 +4,17 @@
 #ifndef WEIR_SNAPSHOT_H
 #define WEIR_SNAPSHOT_H
 
+#include "listener/documents.h"
 #include "listener/ledger.h"
 #include "listener/outbox.h"
 #include "listener/recorder.h"
 
-/* The first three members and the directory of `touched` need setting. How far it has got is in the ledger. */
+/* The first four members and the directory of `touched` need setting. How far it has got is in the ledger. */
 typedef struct {
     weir_ledger *ledger;
     weir_outbox *outbox;
     weir_recorder *recorder;
+    weir_documents *documents;
 
     weir_key_index touched; /* by twice the id, plus one for a relationship */
     weir_log_position scanned;

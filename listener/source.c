@@ -40,6 +40,8 @@ bool weir_source_save(weir_source *source, weir_error *err)
     /* A file that cannot be read may yet be mended, and must not be overwritten. */
     if (source->gap == WEIR_GAP_STATE)
         return true;
+    if (!weir_documents_save(&source->dispatch.documents, err))
+        return false;
     weir_place oldest = weir_ledger_oldest(&source->ledger);
     weir_history_forget(&source->ledger.history, oldest.log.transaction);
     weir_buffer json = {0};
@@ -135,6 +137,9 @@ static int64_t advance(weir_source *source, timetable *due, int64_t now, weir_er
     source->wants_commits = source->capture == WEIR_CAPTURE_FULL;
     if (!weir_source_find_end(source, &end, &newest, err) || !pass_idle_log(source, &end, err) ||
         !weir_dispatch_round(&source->dispatch, &end, &moved, err))
+        return -1;
+    source->dispatch.gap = WEIR_NO_GAP;
+    if (!weir_documents_send(&source->dispatch.documents, &moved, err))
         return -1;
     bool chunk_added = false;
     if (!step_snapshot(source, &chunk_added, err))
@@ -243,7 +248,9 @@ weir_source *weir_source_open(const weir_graph *graph, const char *directory, we
     source->dispatch =
         (weir_dispatch){.ledger = &source->ledger, .delivery = &source->delivery, .outbox = &source->outbox};
     source->snapshot = (weir_snapshot){&source->ledger, &source->outbox, &source->dispatch.recorder,
-                                       .touched.directory = source->ledger.directory.text};
+                                       &source->dispatch.documents, .touched.directory = source->ledger.directory.text};
+    source->dispatch.documents = (weir_documents){&source->flow, &source->outbox, source->ledger.directory.text,
+                                                  &source->stopping, .feeds = NULL};
     weir_recorder_init(&source->dispatch.recorder, graph, &source->ledger.history, source->ledger.directory.text,
                        &source->stopping);
     if ((source->wake >= 0 || weir_fail_errno(err, "make", "an eventfd")) && weir_source_recover(source, err) &&

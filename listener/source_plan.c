@@ -36,6 +36,10 @@ static bool read_rules(const weir_settings *settings, weir_arena *arena, weir_ro
             !weir_routes_add(routes, topic, relationships, setting->property->value, arena, err))
             return weir_setting_blame(setting, err);
     }
+    WEIR_EACH (setting, settings->all)
+        if (is_named(setting, "streams.source.topic.documents.") &&
+            !weir_routes_add_documents(routes, setting->subject, setting->property->value, arena, err))
+            return weir_setting_blame(setting, err);
     return true;
 }
 

@@ -13,8 +13,9 @@ void weir_source_post_progress(weir_source *source)
     WEIR_EACH (topic, source->ledger.topics.all)
         also_pending += weir_topic_has_parked(*topic);
     source->flow.records = source->delivery.traffic.acknowledged;
+    int64_t sent = weir_documents_vouch(&source->dispatch.documents, &oldest, &source->ledger.head);
     WEIR_LOCKED(&source->gate);
-    source->sent = (weir_watermark){oldest.log.transaction, oldest.outbox};
+    source->sent = (weir_watermark){sent, oldest.outbox};
     source->also_pending = also_pending;
     source->capturing = source->ledger.capturing;
 }

@@ -73,7 +73,9 @@ static bool get(weir_call *call)
         WEIR_EXCHANGE(exchange);
         if (!weir_graph_join(graph, &exchange, call->err))
             return false;
-        ok = weir_document_view(graph, descriptor, call->arguments[0].entity->id, &call->arena, &document, call->err);
+        weir_document_view view;
+        ok = weir_view_open(&view, graph, descriptor, call->arguments[0].entity->id, &call->arena, call->err) &&
+             weir_view_read(&view, &document);
         weir_graph_leave(graph);
     }
     if (ok)

@@ -152,8 +152,8 @@ bool weir_descriptor_read(const weir_value *value, weir_arena *arena, weir_descr
                                         "relationships", "label",       "envelope", "keyedBy",
                                         "depth",         "echoSeconds", NULL};
     const weir_value *type_field = weir_field(value, "typeField");
-    *descriptor =
-        (weir_descriptor){.label = WEIR_TEXT("Document"), .depth = USUAL_DEPTH, .echo_seconds = USUAL_ECHO_SECONDS};
+    *descriptor = (weir_descriptor){
+        .label = WEIR_TEXT(WEIR_DOCUMENT_LABEL), .depth = USUAL_DEPTH, .echo_seconds = USUAL_ECHO_SECONDS};
     return (check_object(value, "it", err) && check_members(value, known, err) &&
             (type_field->kind == WEIR_NULL || read_name(type_field, "\"typeField\"", &descriptor->type_field, err)) &&
             read_name(weir_field(value, "label"), "\"label\"", &descriptor->label, err) &&

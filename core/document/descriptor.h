@@ -52,6 +52,7 @@ weir_text weir_change_case(weir_text text, bool to_capitals, weir_arena *arena);
  * when memory is out. */
 weir_text weir_document_key_text(const weir_value *key, weir_arena *arena);
 
+#define WEIR_DOCUMENT_LABEL "Document"
 /* The names that Weir keeps for its own properties. */
 #define WEIR_DOCUMENT_MARK "_weir"
 #define WEIR_DOCUMENT_SHAPE "_weirShape"

@@ -17,16 +17,7 @@ typedef struct {
     size_t visits; /* on the path from the root */
 } known_node;
 
-typedef struct {
-    const weir_graph *graph;
-    const weir_descriptor *descriptor;
-    weir_arena *arena;
-    weir_error *err;
-    weir_exchange exchange;
-    weir_map nodes;
-    bool follows_all;
-    size_t objects, cost;
-} viewer;
+typedef weir_document_view viewer;
 
 typedef struct {
     weir_value value;
@@ -71,11 +62,11 @@ static known_node *node_with_id(viewer *view, int64_t id)
     known_node *node = weir_map_get(&view->nodes, WEIR_BYTES_OF(id));
     if (node)
         return node;
+    WEIR_EXCHANGE(exchange);
     node = WEIR_NEW(view->arena, known_node, 1);
     bool ok = node && weir_map_put(&view->nodes, view->arena, WEIR_BYTES_OF(id), node);
-    if (ok &&
-        !(weir_stored_read(view->graph, &view->exchange, id, WEIR_OUTGOING, view->arena, &node->stored, view->err) &&
-          spend(view, view->exchange.reply.size / 4)))
+    if (ok && !(weir_stored_read(view->graph, &exchange, id, WEIR_OUTGOING, view->arena, &node->stored, view->err) &&
+                spend(view, exchange.reply.size / 4)))
         return NULL;
     for (size_t i = 0; ok && i < node->stored.links.count; i++) {
         weir_stored_link *link = &node->stored.links.items[i];
@@ -346,17 +337,20 @@ bool weir_document_may_branch_at(const weir_descriptor *descriptor, const weir_t
            weir_texts_contain(labels, descriptor->label);
 }
 
-bool weir_document_view(const weir_graph *graph, const weir_descriptor *descriptor, int64_t node, weir_arena *arena,
-                        weir_value *document, weir_error *err)
+bool weir_view_open(weir_document_view *view, const weir_graph *graph, const weir_descriptor *descriptor, int64_t node,
+                    weir_arena *arena, weir_error *err)
 {
-    viewer view = {.graph = graph, .descriptor = descriptor, .arena = arena, .err = err};
-    const known_node *root = node_with_id(&view, node);
+    *view = (viewer){.graph = graph, .descriptor = descriptor, .arena = arena, .err = err, .root_id = node};
+    const known_node *root = node_with_id(view, node);
+    view->root = root ? &root->stored : NULL;
+    return root != NULL;
+}
+
+bool weir_view_read(weir_document_view *view, weir_value *document)
+{
     weir_value shape;
-    bool ok = root && weir_stored_shape(&root->stored, arena, &shape, err);
-    if (ok) {
-        view.follows_all = shape.kind == WEIR_NULL && !root->type;
-        ok = view_object(&view, node, shape.kind == WEIR_NULL ? NULL : &shape, descriptor->depth, document);
-    }
-    weir_exchange_free(&view.exchange);
-    return ok;
+    if (!weir_stored_shape(view->root, view->arena, &shape, view->err))
+        return false;
+    view->follows_all = shape.kind == WEIR_NULL && !weir_descriptor_type_of(view->descriptor, &view->root->labels);
+    return view_object(view, view->root_id, shape.kind == WEIR_NULL ? NULL : &shape, view->descriptor->depth, document);
 }

@@ -8,7 +8,7 @@ import pytest
 from neo4j.exceptions import Neo4jError
 
 from documents_support import Music, album, artist, track
-from source_support import settings_in_force
+from graphs import configured
 from support import Record, create_topic, produce, status, unique_name, wait_for_records, wait_until
 
 ROUND_TRIP = """
@@ -217,7 +217,7 @@ def test_the_sink_loads_deletes_and_dead_letters(music, kafka):
         ("bad", album(9, artists=[{"type": "artist"}])),
         ("5", album(5, title="E")),
     ]
-    with settings_in_force(music.neo4j, settings):
+    with configured(music.neo4j, settings):
         produce(kafka, topic, [Record(document, key.encode()) for key, document in versions])
         wait_until(lambda: 5 in music.albums())
         assert music.albums() == {d["id"]: d for key, d in versions if key != "bad"} | {4: album(4)}
@@ -241,7 +241,7 @@ def test_the_sink_reads_couchbase_events_and_needs_no_descriptor(neo4j, kafka):
 
     events = [event("a", "mutation", {"n": 1}), event("b", "mutation", {"n": [{"m": 2}]}), event("a", "deletion")]
     settings = {f"streams.sink.topic.document.{topic}": '{"envelope": "couchbase"}', "streams.sink.enabled": "true"}
-    with settings_in_force(neo4j, settings):
+    with configured(neo4j, settings):
         produce(kafka, topic, events)
         wait_until(lambda: status(neo4j)[topic]["records"] == 3)
     assert neo4j.run(
