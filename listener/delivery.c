@@ -185,8 +185,8 @@ static void release_sender(weir_delivery *delivery, weir_topic *topic)
 static void start_probe(weir_delivery *delivery, weir_topic *topic)
 {
     weir_error err;
-    weir_probe question = {
-        topic->name, &delivery->plan, delivery->admin, delivery->ledger->epoch, delivery->traffic.wake, .done = false};
+    weir_probe question = {topic->name,    &delivery->plan,        delivery->admin, delivery->ledger->epoch,
+                           !topic->vetted, delivery->traffic.wake, .done = false};
     topic->probe = weir_probe_start(&question, topic, &err);
     if (!topic->probe)
         weir_topic_hold(topic, &err, false);
@@ -210,12 +210,29 @@ static bool take_findings(weir_topic *topic, weir_error *err)
     return true;
 }
 
+static bool is_from_the_future(const weir_delivery *delivery, const weir_topic *topic)
+{
+    /* With no partitions on record, nothing after the cursor was ever sent. */
+    const weir_place *limit = topic->partitions.count > 0 ? &delivery->start : &topic->acked.place;
+    int64_t epoch = delivery->ledger->epoch;
+    WEIR_EACH (ack, topic->probe->acks)
+        if (ack->id.epoch == epoch && !weir_record_id_is_before(ack->id, epoch, limit))
+            return true;
+    return false;
+}
+
 /* True if the probe has succeeded. */
-static bool finish_probe(weir_topic *topic)
+static bool finish_probe(weir_delivery *delivery, weir_topic *topic)
 {
     weir_error err;
     if (!topic->probe || !topic->probe->done)
         return false;
+    if (!topic->vetted && !topic->probe->error.code) {
+        topic->vetted = !is_from_the_future(delivery, topic);
+        delivery->outrun |= !topic->vetted;
+        if (!topic->vetted)
+            return false;
+    }
     if (topic->probed || take_findings(topic, &err))
         return topic->probed = true;
     weir_topic_hold(topic, &err, topic->probe->topic_at_fault);
@@ -322,7 +339,7 @@ bool weir_delivery_serve(weir_delivery *delivery)
     bool must_save = false;
     bool must_probe = false;
     WEIR_EACH (topic, delivery->ledger->topics.all) {
-        must_save |= finish_probe(*topic);
+        must_save |= finish_probe(delivery, *topic);
         settle(delivery, *topic, now);
         probes += (*topic)->probe != NULL;
         must_probe |= (*topic)->wants_probe;

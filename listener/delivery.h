@@ -23,6 +23,9 @@ typedef struct {
     weir_error fault;                       /* of the clients, and not of one topic */
     int64_t retry_at;
     bool committing;
+
+    weir_place start; /* where the stream ended when the server started */
+    bool outrun;      /* a topic is ahead of that, so the state files have been restored with the database */
 } weir_delivery;
 
 /* Copies the plan. If it differs, sending starts afresh. */

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
-enum { PATIENCE_MS = 5000, SCAN_SILENCE_MS = 15000 };
+/* A tail is long enough to reach past the markers of a Kafka transaction. */
+enum { TAIL_LENGTH = 4, PATIENCE_MS = 5000, SCAN_SILENCE_MS = 15000 };
 
 static weir_patience patience_of(const weir_probe *probe)
 {
@@ -70,13 +71,15 @@ static bool find_last_records(weir_probe *probe, size_t count, weir_error *err)
     if (!starts.items || !ends.items || !acks)
         return weir_fail_memory(err);
     if (!weir_admin_offsets(probe->admin, WEIR_LATEST, patience_of(probe), &ends, err) ||
-        (probe->acks.count > 0 && !weir_admin_offsets(probe->admin, WEIR_EARLIEST, patience_of(probe), &starts, err)))
+        ((probe->acks.count > 0 || probe->reads_tails) &&
+         !weir_admin_offsets(probe->admin, WEIR_EARLIEST, patience_of(probe), &starts, err)))
         return false;
     size_t unfinished = 0;
     for (size_t i = 0; i < count; i++) {
         acks[i] = i < probe->acks.count ? probe->acks.items[i] : (weir_ack){.offset = WEIR_NO_OFFSET};
         if (acks[i].offset == WEIR_NO_OFFSET)
-            acks[i].offset = ends.items[i];
+            acks[i].offset =
+                probe->reads_tails ? WEIR_MAX(ends.items[i] - TAIL_LENGTH, starts.items[i]) : ends.items[i];
         /* An offset past the end belongs to an earlier topic of the same name. */
         else if (acks[i].offset > ends.items[i] || acks[i].offset < starts.items[i])
             acks[i].offset = starts.items[i];

@@ -12,7 +12,8 @@ typedef struct weir_probe {
     const weir_delivery_plan *plan;
     weir_client *admin;
     int64_t epoch;
-    int wake; /* an eventfd, signalled at the end */
+    bool reads_tails; /* even of partitions in which none of our records should be */
+    int wake;         /* an eventfd, signalled at the end */
 
     /* The answer, once `done`. */
     atomic_bool done;
@@ -29,7 +30,7 @@ typedef struct weir_probe {
     weir_thread thread;
 } weir_probe;
 
-/* `question` has the first five members set. NULL on failure. */
+/* `question` has the members of the question set. NULL on failure. */
 weir_probe *weir_probe_start(const weir_probe *question, const weir_topic *topic, weir_error *err);
 /* Cancels it if it is not done. Accepts NULL. */
 void weir_probe_free(weir_probe *probe);

@@ -133,7 +133,6 @@ static int64_t advance(weir_source *source, timetable *due, int64_t now, weir_er
     weir_place end;
     int64_t newest = 0;
     bool moved = false;
-    source->dispatch.gap = WEIR_NO_GAP;
     source->wants_commits = source->capture == WEIR_CAPTURE_FULL;
     if (!weir_source_find_end(source, &end, &newest, err) || !pass_idle_log(source, &end, err) ||
         !weir_dispatch_round(&source->dispatch, &end, &moved, err))
@@ -161,8 +160,10 @@ static int64_t work(weir_source *source, timetable *due, weir_error *err)
     bool probed = may_send(source) && weir_delivery_serve(&source->delivery);
     if (now < due->retry)
         return due->retry - now;
+    source->dispatch.gap = WEIR_NO_GAP;
+    if (source->delivery.outrun && !weir_source_note_outrun(source, err))
+        return -1;
     if (probed || source->must_save || now >= due->save) {
-        source->dispatch.gap = WEIR_NO_GAP;
         if (!weir_source_save(source, err))
             return -1;
         weir_delivery_saved(&source->delivery);
@@ -182,8 +183,10 @@ static void tick(weir_source *source)
 {
     weir_place end = {.outbox = weir_outbox_end(&source->outbox)};
     weir_error err;
-    if (weir_log_end(source->graph, &end.log, NULL, &err))
+    if (weir_log_end(source->graph, &end.log, NULL, &err)) {
+        source->ledger.seen = end.log;
         weir_source_check_backlog(source, &end);
+    }
     /* End keys in the backlog are corrected from the later entries, so those stay whole until it has gone. */
     if (source->capture == WEIR_CAPTURE_FULL && may_send(source) && !is_routing(source))
         set_capture(source, WEIR_CAPTURE_METADATA, &err);

@@ -56,6 +56,27 @@ bool weir_source_start_over(weir_source *source, const weir_log_position *positi
     return weir_history_restart(&ledger->history, source->graph, position->transaction, err);
 }
 
+static void halt_as_restored(weir_source *source)
+{
+    weir_error cause;
+    weir_error_set(&cause, WEIR_EFATAL,
+                   "the database has been restored or replaced: its log lacks transactions that Weir has seen");
+    weir_source_halt(source, WEIR_GAP_RESTORED, &cause);
+}
+
+bool weir_source_note_outrun(weir_source *source, weir_error *err)
+{
+    weir_delivery_reset(&source->delivery);
+    if (!weir_source_start_over(source, &source->delivery.start.log, err))
+        return false;
+    /* The frames of this run are stamped by this log. */
+    source->ledger.overdue = source->delivery.start.outbox;
+    source->delivery.outrun = false;
+    source->ledger.restored = source->must_save = true;
+    halt_as_restored(source);
+    return true;
+}
+
 bool weir_source_recover(weir_source *source, weir_error *err)
 {
     weir_ledger *ledger = &source->ledger;
@@ -78,12 +99,9 @@ bool weir_source_recover(weir_source *source, weir_error *err)
         return false;
     ledger->seen = closed;
     ledger->restored |= !fresh && !verified;
-    if (ledger->restored) {
-        weir_error_set(
-            &fault, WEIR_EFATAL,
-            "the database has been restored or replaced: its log does not have the transaction that Weir last saw");
-        weir_source_halt(source, WEIR_GAP_RESTORED, &fault);
-    }
+    source->delivery.start = (weir_place){closed, weir_outbox_end(&source->outbox)};
+    if (ledger->restored)
+        halt_as_restored(source);
     if (!weir_snapshot_recover(&source->snapshot, &fault))
         weir_source_abandon_snapshot(source, &fault);
     weir_source_post_progress(source);

@@ -50,6 +50,8 @@ struct weir_source {
 /* Stops the source at a gap, and adds to the cause how to go on. */
 void weir_source_halt(weir_source *source, weir_gap gap, const weir_error *cause);
 void weir_source_abandon_snapshot(weir_source *source, const weir_error *cause);
+/* Stops the source once delivery has found a topic to be ahead of the log. */
+bool weir_source_note_outrun(weir_source *source, weir_error *err);
 /* Loads the ledger and holds it against the log, or begins one. */
 bool weir_source_recover(weir_source *source, weir_error *err);
 /* Sends every topic to that position, in a new epoch and under the newest routes. Nothing may be in flight. */

@@ -157,7 +157,7 @@ void weir_topic_jump(weir_topic *topic, const weir_place *place)
     topic->wants_probe = weir_topic_has_parked(topic);
 }
 
-static bool is_before(weir_record_id id, int64_t epoch, const weir_place *place)
+bool weir_record_id_is_before(weir_record_id id, int64_t epoch, const weir_place *place)
 {
     return weir_record_id_compare(
                id, (weir_record_id){epoch, place->log.transaction, WEIR_OUTBOX_POSITION + place->outbox}) < 0;
@@ -167,9 +167,9 @@ void weir_topic_forget_if_settled(weir_topic *topic, int64_t epoch)
 {
     bool settled = topic->ready && !topic->oldest_mark && !topic->must_rewind && !weir_topic_has_parked(topic);
     WEIR_EACH (partition, topic->partitions)
-        settled = settled && is_before(partition->handed, epoch, &topic->acked.place);
+        settled = settled && weir_record_id_is_before(partition->handed, epoch, &topic->acked.place);
     WEIR_EACH (id, topic->skipped)
-        settled = settled && is_before(*id, epoch, &topic->acked.place);
+        settled = settled && weir_record_id_is_before(*id, epoch, &topic->acked.place);
     if (settled)
         drop_partitions(topic);
 }

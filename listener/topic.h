@@ -69,6 +69,7 @@ typedef struct weir_topic {
     bool stalled;     /* it sits out until all that is in flight is acknowledged */
     bool must_rewind; /* something in flight failed */
     bool blamed;      /* and not only for another's sake */
+    bool vetted;      /* since the server started, it has been seen to hold nothing of ours from the future */
     bool probed;      /* its probe has succeeded, and the findings wait to be stored */
     bool orphaned;    /* scratch: its sender is being retired */
     int64_t retry_at, backoff, refresh_at;
@@ -115,6 +116,7 @@ void weir_topic_advance(weir_topic *topic);
 void weir_topic_rewind(weir_topic *topic);
 /* Gives up everything before `place`, leaving a gap in the sequence. Nothing may be in flight. */
 void weir_topic_jump(weir_topic *topic, const weir_place *place);
+bool weir_record_id_is_before(weir_record_id id, int64_t epoch, const weir_place *place);
 /* If no record after the cursor can be in Kafka, drops what is known of the partitions: nothing then needs looking
  * for after a crash, and the next probe may bring a new partition count. */
 void weir_topic_forget_if_settled(weir_topic *topic, int64_t epoch);

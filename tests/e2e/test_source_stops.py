@@ -2,10 +2,12 @@
 
 import json
 import shutil
+from functools import partial
 
 import pytest
 from neo4j.exceptions import ClientError
 
+from devtools.releases import LINES
 from source_support import MISSPELT, after, await_source, drain, on_line, record_id, remove_settings, sent, set_settings
 from support import read_topic, unique_name, wait_until
 
@@ -26,8 +28,8 @@ class Story:
 
     def skip_after_stop(self, cause):
         """What is committed while the source is stopped must not be sent before the skip, nor lost by it."""
-        await_source(self.neo4j, "FAILED", cause, "streams.source.skip")
         self.write("meanwhile")
+        await_source(self.neo4j, "FAILED", cause, "streams.source.skip")
         with pytest.raises(ClientError, match=cause):
             drain(self.neo4j)
         assert "meanwhile" not in self.names()
@@ -61,6 +63,31 @@ def test_changes_made_without_weir(new_neo4j, kafka):
 
 
 @on_line("2026")
+def test_upgrading_and_uninstalling(new_neo4j, kafka):
+    story = Story(partial(new_neo4j, start=False), kafka)
+    neo4j = story.neo4j
+    neo4j.line, newer = LINES["5"], neo4j.line
+    offline = {name: neo4j.settings.pop(name) for name in newer.offline_settings}
+    neo4j.start()
+    story.write("old")
+    drain(neo4j)
+    neo4j.stop()
+    neo4j.line = newer
+    neo4j.settings |= offline
+    neo4j.start()
+    story.write("new")
+    drain(neo4j)
+    assert story.names() == ["old", "new"]
+
+    neo4j.stop()
+    shutil.rmtree(story.state.parent)
+    for file in ("plugins/weir.jar", "conf/streams.conf"):
+        (neo4j.home / file).unlink()
+    neo4j.start()
+    assert neo4j.run("MATCH (n:N) RETURN count(n) AS count") == [{"count": 2}]
+
+
+@on_line("2026")
 def test_a_pruned_log(new_neo4j, kafka):
     story = Story(new_neo4j, kafka, settings={"db.tx_log.rotation.size": "512k"})
     set_settings(story.neo4j, {MISSPELT: "*"})
@@ -77,11 +104,13 @@ def test_a_pruned_log(new_neo4j, kafka):
 
 
 @on_line("5")
-def test_a_restore_begins_a_new_epoch(new_neo4j, kafka):
+@pytest.mark.parametrize("restored", [("databases", "transactions"), ("databases", "transactions", "weir")], ids=len)
+def test_a_restore_begins_a_new_epoch(new_neo4j, kafka, restored):
     story = Story(new_neo4j, kafka)
     neo4j = story.neo4j
-    folders = [neo4j.home / "data" / kind / "neo4j" for kind in ("databases", "transactions")]
+    folders = [neo4j.home / "data" / kind / "neo4j" for kind in restored]
     story.write("backed up")
+    drain(neo4j)
     neo4j.stop()
     backups = [shutil.copytree(folder, neo4j.home / "backup" / folder.parent.name) for folder in folders]
     neo4j.start()
