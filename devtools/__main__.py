@@ -1,6 +1,7 @@
 """The command line of ./dev."""
 
 import argparse
+import os
 import signal
 import sys
 from pathlib import Path
@@ -23,6 +24,9 @@ def parser() -> argparse.ArgumentParser:
     commands.add_parser(
         "e2e", help="build and run the end-to-end tests; further arguments go to pytest", add_help=False
     )
+    soak = commands.add_parser("soak", help="inject random faults into real servers, and check that nothing is lost")
+    soak.add_argument("seed", nargs="?", type=int, default=1, metavar="SEED")
+    soak.add_argument("minutes", nargs="?", type=float, default=10, metavar="MINUTES")
     commands.add_parser("bench", help="measure Weir beside its baselines; --help lists the options", add_help=False)
     return result
 
@@ -53,6 +57,10 @@ def main() -> int:
             return tally.report()
         case "e2e":
             testing.end_to_end(tally, extra)
+            return tally.report()
+        case "soak":
+            os.environ |= {"WEIR_TEST_SEED": str(arguments.seed), "WEIR_TEST_MINUTES": str(arguments.minutes)}
+            testing.end_to_end(tally, ["--capture=no", "tests/e2e/test_faults.py"])
             return tally.report()
         case "test":
             testing.everything(tally)

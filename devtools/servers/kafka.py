@@ -1,4 +1,4 @@
-"""A Kafka cluster of one node."""
+"""A Kafka node, which is a cluster of its own unless it is joined to others."""
 
 import base64
 import uuid
@@ -29,7 +29,8 @@ class Kafka(JavaServer):
         self.port = free_port()
         self.address = f"{LOOPBACK}:{self.port}"
         self.jvm_options = [f"-Xmx{heap}", WARNINGS_ONLY, *(QUICK_START if quick_start else ()), *jvm_options]
-        controller = f"{LOOPBACK}:{free_port()}"
+        self.controller = controller = f"{LOOPBACK}:{free_port()}"
+        self.cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
         self.settings: dict[str, object] = {
             "process.roles": "broker,controller",
             "node.id": 1,
@@ -60,10 +61,20 @@ class Kafka(JavaServer):
         configuration.write_text(properties_text(self.settings))
         jvm: list[str | Path] = [java(17), *self.jvm_options, "-cp", kafka_jars() / "*"]
         if not (self.home / "data" / "meta.properties").exists():
-            cluster = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
             output_of(
-                [*jvm, "kafka.tools.StorageTool", "format", f"--cluster-id={cluster}", "-c", configuration], self.home
+                [*jvm, "kafka.tools.StorageTool", "format", f"--cluster-id={self.cluster_id}", "-c", configuration],
+                self.home,
             )
         # The broker opens its port last, once it can serve.
         self._launch([*jvm, "kafka.Kafka", configuration], {}, lambda: is_listening(self.port))
         return self
+
+
+def join_in_cluster(nodes: Sequence[Kafka]) -> None:
+    """Before any has started. They must then start together, since none is ready without a majority."""
+    voters = ",".join(f"{number}@{node.controller}" for number, node in enumerate(nodes, 1))
+    replicated = ("default", "offsets.topic", "transaction.state.log")
+    for number, node in enumerate(nodes, 1):
+        node.cluster_id = nodes[0].cluster_id
+        node.settings |= {f"{kind}.replication.factor": len(nodes) for kind in replicated}
+        node.settings |= {"node.id": number, "controller.quorum.voters": voters, "min.insync.replicas": 2}
