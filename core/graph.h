@@ -32,6 +32,7 @@ typedef enum {
     WEIR_GRAPH_FIND_BETWEEN,
     WEIR_GRAPH_INSPECT,
     WEIR_GRAPH_WRITE,
+    WEIR_GRAPH_TALLY,
     WEIR_GRAPH_COMMIT,
     WEIR_GRAPH_ROLLBACK
 } weir_graph_request;

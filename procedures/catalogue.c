@@ -2,9 +2,9 @@
 #include "procedures/procedure.h"
 
 static const weir_procedure *const tables[] = {
-    weir_publish_procedures,   weir_consume_procedures,       weir_status_procedures,
-    weir_source_procedures,    weir_changes_procedures,       weir_sink_procedures,
-    weir_connector_procedures, weir_configuration_procedures, weir_document_procedures,
+    weir_publish_procedures,       weir_consume_procedures,  weir_status_procedures,      weir_source_procedures,
+    weir_changes_procedures,       weir_sink_procedures,     weir_sink_errand_procedures, weir_connector_procedures,
+    weir_configuration_procedures, weir_document_procedures,
 };
 
 /* NULL past the last. */
@@ -68,7 +68,7 @@ bool weir_catalogue_call(weir_database *database, weir_transaction *transaction,
     if (!procedure)
         return weir_fail(err, WEIR_EFATAL, "there is no procedure %zu", index);
     /* Those may wait for a sink to stop, which would be waiting for them. */
-    if ((procedure->flags & WEIR_FOR_ADMINS) && weir_in_sink_writer())
+    if ((procedure->flags & WEIR_FOR_ADMINS) && weir_in_sink_writer)
         return weir_fail(err, WEIR_EFATAL, "a sink's template may not call %s", procedure->name);
     if (!weir_database_enter(database, err))
         return false;

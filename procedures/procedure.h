@@ -26,8 +26,8 @@ typedef struct {
 
 /* Each table ends with an entry that has no name. */
 extern const weir_procedure weir_publish_procedures[], weir_consume_procedures[], weir_source_procedures[],
-    weir_changes_procedures[], weir_sink_procedures[], weir_connector_procedures[], weir_configuration_procedures[],
-    weir_status_procedures[], weir_document_procedures[];
+    weir_changes_procedures[], weir_sink_procedures[], weir_sink_errand_procedures[], weir_connector_procedures[],
+    weir_configuration_procedures[], weir_status_procedures[], weir_document_procedures[];
 
 /* The first member of a procedure's own state, if its rows come in several parts. */
 struct weir_stream {

@@ -13,8 +13,11 @@ typedef struct {
     weir_progress *progress;
     weir_gate gate;
     _Atomic size_t loaded_bytes; /* in the writers' hands */
-    atomic_bool closing;
+    atomic_bool closing, replaying;
 } weir_commons;
+
+/* True in each thread that applies records. */
+extern _Thread_local bool weir_in_sink_writer;
 
 typedef struct {
     weir_commons *commons;

@@ -24,6 +24,13 @@ static const struct {
                           "org.apache.kafka.connect.sink.SinkTask", "org.neo4j.driver.exceptions.ClientException"},
 };
 
+weir_header_name weir_context_header(const weir_description *description, const char *name)
+{
+    weir_header_name full;
+    snprintf(full.text, sizeof full.text, "%.*s%s", WEIR_SHOW(description->errors.header_prefix), name);
+    return full;
+}
+
 static void add_context(const weir_dead_letters *letters, const weir_item *item, rd_kafka_headers_t *headers)
 {
     const weir_description *description = letters->description;
@@ -46,12 +53,9 @@ static void add_context(const weir_dead_letters *letters, const weir_item *item,
         {"exception.message", item->fault},
         {"exception.stacktrace", item->fault},
     };
-    for (size_t i = 0; i < WEIR_COUNT(context); i++) {
-        char name[320];
-        snprintf(name, sizeof name, "%.*s%s", WEIR_SHOW(description->errors.header_prefix), context[i][0]);
+    for (size_t i = 0; i < WEIR_COUNT(context); i++)
         if (context[i][1])
-            rd_kafka_header_add(headers, name, -1, context[i][1], -1);
-    }
+            rd_kafka_header_add(headers, weir_context_header(description, context[i][0]).text, -1, context[i][1], -1);
 }
 
 static weir_parcel letter_for(const weir_dead_letters *letters, const weir_item *item)

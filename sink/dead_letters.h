@@ -4,6 +4,13 @@
 
 #include "sink/load.h"
 
+typedef struct {
+    char text[320];
+} weir_header_name;
+
+/* The name of a context header, such as "offset", with the sink's prefix. */
+weir_header_name weir_context_header(const weir_description *description, const char *name);
+
 /* Fill the first three, and zero the rest. */
 typedef struct {
     const weir_description *description;

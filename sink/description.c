@@ -144,7 +144,8 @@ bool weir_description_check(const weir_description *sink, const weir_graph *grap
 {
     weir_arena scratch = {0};
     const weir_strategy *strategy = weir_strategy_new(&sink->strategy, &scratch, err);
-    bool ok = strategy && (weir_strategy_check(strategy, graph, err) || err->code != WEIR_EDATA);
+    bool ok = strategy && (weir_description_takes_any_template(sink) || weir_strategy_check(strategy, graph, err) ||
+                           err->code != WEIR_EDATA);
     weir_arena_free(&scratch);
     return ok || weir_fail_in(err, "the template of topic %s", sink->topics.items[0].data);
 }

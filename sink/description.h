@@ -63,6 +63,12 @@ static inline bool weir_description_is_replica(const weir_description *descripti
     return description->strategy.kind == WEIR_CDC_SCHEMA || description->strategy.kind == WEIR_CDC_SOURCE_ID;
 }
 
+/* As with the official connector, a template that is wrong then fails each record. None is lost by that. */
+static inline bool weir_description_takes_any_template(const weir_description *description)
+{
+    return description->connector.data && description->errors.topic.data;
+}
+
 /* As the official connector spells it: "CDC_SCHEMA". */
 const char *weir_description_strategy_name(const weir_description *description);
 

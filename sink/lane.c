@@ -4,7 +4,6 @@
 
 #include "sink/dead_letters.h"
 #include "sink/offset_nodes.h"
-#include "sink/sinks.h"
 #include "sink/splitter.h"
 
 enum { ADVICE_INTERVAL_MS = 1000, GATED_MS = 10000, LONGEST_PAUSE_MS = 2000, CONTENT_SHOWN = 200 };
@@ -24,12 +23,7 @@ typedef struct {
     int64_t next_advice;
 } worker;
 
-static _Thread_local bool is_writer;
-
-bool weir_in_sink_writer(void)
-{
-    return is_writer;
-}
+_Thread_local bool weir_in_sink_writer;
 
 static void set_trouble(const worker *work, const weir_error *err)
 {
@@ -214,17 +208,13 @@ static bool proves_stored(worker *work)
 
 static bool transact(worker *work, const weir_batch *batch, weir_outcome *outcome, weir_error *err)
 {
-    weir_progress *progress = work->context->commons->progress;
-    int ticket = weir_progress_begin(progress);
     set_began(work, weir_now(), batch->count > 1 && work->context->description.batch_timeout_ms > 0);
-    bool ok = weir_writer_apply(work->lane->writer, batch, outcome, err);
+    bool ok = weir_progress_apply(work->context->commons->progress, work->lane->writer, batch,
+                                  weir_buffer_text(&work->steps), outcome, err);
     if (set_began(work, 0, false)) {
         replace_writer(work, NULL);
         weir_error_set(err, WEIR_ETOOBIG, "the batch took longer than its time-out");
     }
-    if (ok)
-        weir_progress_advance(progress, weir_buffer_text(&work->steps));
-    weir_progress_end(progress, ticket, !ok && outcome->in_doubt);
     work->advice_due = true;
     if (!ok && outcome->in_doubt)
         ok = outcome->logged = proves_stored(work);
@@ -376,7 +366,7 @@ static void await_load(worker *work)
 
 void *weir_lane_run(void *lane)
 {
-    is_writer = true;
+    weir_in_sink_writer = true;
     worker work = {.lane = lane};
     work.session = work.lane->session;
     work.context = work.session->context;

@@ -40,10 +40,10 @@ struct weir_progress {
 };
 
 typedef struct {
-    char text[640];
+    char text[768];
 } entry_name;
 
-/* A topic's name has no blank, and a group's has at most 255 bytes. */
+/* A topic's name has no blank, and a group's, even with another topic's after it, fits in what is left. */
 static weir_text name_of(entry_name *room, const char *group, const char *topic)
 {
     snprintf(room->text, sizeof room->text, "%s %s", topic, group);
@@ -251,18 +251,24 @@ void weir_progress_advance(weir_progress *progress, weir_text steps)
     }
 }
 
-int weir_progress_begin(weir_progress *progress)
+static int take_ticket(weir_progress *progress)
 {
     WEIR_LOCKED(&progress->lock);
     progress->under_way[progress->ticket]++;
     return progress->ticket;
 }
 
-void weir_progress_end(weir_progress *progress, int ticket, bool in_doubt)
+bool weir_progress_apply(weir_progress *progress, weir_writer *writer, const weir_batch *batch, weir_text steps,
+                         weir_outcome *outcome, weir_error *err)
 {
+    int ticket = take_ticket(progress);
+    bool ok = weir_writer_apply(writer, batch, outcome, err);
+    if (ok)
+        weir_progress_advance(progress, steps);
     WEIR_LOCKED(&progress->lock);
     progress->under_way[ticket]--;
-    progress->doubts += in_doubt;
+    progress->doubts += !ok && outcome->in_doubt;
+    return ok;
 }
 
 static bool is_in_doubt(weir_progress *progress, int64_t *doubts)

@@ -7,6 +7,7 @@
 #include "core/kafka_admin.h"
 #include "core/log.h"
 #include "sink/replica_order.h"
+#include "sink/strategy.h"
 
 typedef struct weir_progress weir_progress;
 
@@ -44,10 +45,10 @@ void weir_put_step(weir_buffer *steps, int64_t serial, int32_t partition, int64_
 /* Moves the cursors, in memory. A step that is not forward is ignored. */
 void weir_progress_advance(weir_progress *progress, weir_text steps);
 
-/* These bracket a transaction that carries steps, and the advance that follows it. After a commit in doubt, its
+/* Has the writer apply a batch whose metadata holds the steps, and advances if it does. After a commit in doubt, their
  * cursors may be used again only after weir_progress_settle() or another weir_progress_enter(). */
-int weir_progress_begin(weir_progress *progress);
-void weir_progress_end(weir_progress *progress, int ticket, bool in_doubt);
+bool weir_progress_apply(weir_progress *progress, weir_writer *writer, const weir_batch *batch, weir_text steps,
+                         weir_outcome *outcome, weir_error *err);
 /* Finds out from the log whether the transaction with these steps was stored. */
 bool weir_progress_settle(weir_progress *progress, weir_text steps, bool *stored, weir_error *err);
 

@@ -93,6 +93,17 @@ static bool enter(weir_session *session, weir_trouble *trouble)
     return session->entered;
 }
 
+static bool check_strategy(weir_sink_context *context, weir_error *err)
+{
+    if (weir_strategy_check(context->strategy, context->commons->graph, err))
+        return true;
+    bool goes_on = err->code == WEIR_EDATA && weir_description_takes_any_template(&context->description);
+    weir_error_prefix(err, "the template");
+    if (goes_on)
+        weir_flow_count_error(&context->flow, err);
+    return goes_on;
+}
+
 weir_session *weir_session_open(weir_survey *survey, weir_trouble *trouble)
 {
     weir_sink_context *context = survey->context;
@@ -106,9 +117,9 @@ weir_session *weir_session_open(weir_survey *survey, weir_trouble *trouble)
     session->context = context;
     session->admin = survey->admin;
     weir_monitor_init(&session->lock);
-    if (weir_strategy_check(context->strategy, context->commons->graph, err) && enter(session, trouble) &&
-        find_topics(session, survey, trouble) && weir_progress_save(context->commons->progress, err) &&
-        start_reading(session, err) && start_threads(session, err)) {
+    if (check_strategy(context, err) && enter(session, trouble) && find_topics(session, survey, trouble) &&
+        weir_progress_save(context->commons->progress, err) && start_reading(session, err) &&
+        start_threads(session, err)) {
         err->code = WEIR_OK;
         return session;
     }

@@ -261,3 +261,15 @@ bool weir_sinks_view(weir_sinks *sinks, weir_text name, weir_arena *arena, weir_
     }
     return true;
 }
+
+bool weir_sinks_view_one(weir_sinks *sinks, weir_text name, weir_arena *arena, weir_description *sink, weir_error *err)
+{
+    WEIR_LOCKED(&sinks->listing);
+    weir_sink *found = find_one(sinks, name, err);
+    return found && weir_description_copy(description_of(found), arena, sink, &(weir_text){0}, err);
+}
+
+weir_commons *weir_sinks_commons(weir_sinks *sinks)
+{
+    return &sinks->commons;
+}

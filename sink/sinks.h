@@ -32,8 +32,8 @@ bool weir_sinks_adopt(weir_sinks *sinks, const weir_sink_plans *plans, weir_erro
 bool weir_sinks_hold(weir_sinks *sinks, weir_log_position *position);
 bool weir_sinks_report(weir_sinks *sinks, weir_arena *arena, weir_flow_rows *rows, weir_error *err);
 
-/* Whether the calling thread is one of those that apply records. */
-bool weir_in_sink_writer(void);
+/* For errands. It lasts until the sinks are closed. */
+weir_commons *weir_sinks_commons(weir_sinks *sinks);
 
 /* Below, a name is a sink's, a topic's that only one sink reads, or a connector's, which may end in "/" to say so.
  * An absent name stands for all the sinks of streams.conf. */
@@ -55,5 +55,7 @@ typedef WEIR_VECTOR(weir_sink_view) weir_sink_views;
 
 /* Appends a copy of each sink of that name, if there are any. */
 bool weir_sinks_view(weir_sinks *sinks, weir_text name, weir_arena *arena, weir_sink_views *views, weir_error *err);
+/* Fails unless the name is that of just one. */
+bool weir_sinks_view_one(weir_sinks *sinks, weir_text name, weir_arena *arena, weir_description *sink, weir_error *err);
 
 #endif

@@ -78,12 +78,18 @@ bool weir_work_same_transaction(const weir_work *a, const weir_work *b);
 /* Applies batches. One thread makes it, uses it and frees it. */
 typedef struct weir_writer weir_writer;
 
+/* The nodes that a transaction has created, deleted and otherwise changed, and then the relationships. */
+typedef struct {
+    int64_t counts[6];
+} weir_tally;
+
 typedef struct weir_batch {
     const weir_strategy *strategy;
     const weir_work *const *items;
     size_t count;
     weir_members metadata;          /* for the transaction; each value is bytes */
     const struct weir_batch *rider; /* more items, of no template, for the same transaction; or NULL */
+    weir_tally *rehearsal;          /* if given, it is filled and the transaction is rolled back */
 } weir_batch;
 
 typedef struct {

@@ -183,6 +183,17 @@ static bool needs_cypher(const weir_batch *batch)
     return false;
 }
 
+/* Reply: the counts of a weir_tally. */
+static bool tally_and_roll_back(weir_writer *writer, weir_tally *tally, weir_error *err)
+{
+    if (!weir_graph_call(writer->graph, WEIR_GRAPH_TALLY, &writer->exchange, err))
+        return false;
+    for (size_t i = 0; i < WEIR_COUNT(tally->counts); i++)
+        tally->counts[i] = weir_get_i64(&writer->exchange.answer);
+    roll_back(writer);
+    return true;
+}
+
 bool weir_writer_apply(weir_writer *writer, const weir_batch *batch, weir_outcome *outcome, weir_error *err)
 {
     weir_template *template = batch->strategy->template;
@@ -195,7 +206,8 @@ bool weir_writer_apply(weir_writer *writer, const weir_batch *batch, weir_outcom
     /* A query's rider goes first, while the reply to the beginning is still at hand. */
     if (begin(writer, batch->metadata, !cypher || batch->rider, err) &&
         (!cypher || !batch->rider || write_plan(writer, batch->rider, &(weir_outcome){0}, err)) &&
-        (cypher ? run_template : write_plan)(writer, batch, outcome, err) && commit(writer, outcome, err))
+        (cypher ? run_template : write_plan)(writer, batch, outcome, err) &&
+        (batch->rehearsal ? tally_and_roll_back(writer, batch->rehearsal, err) : commit(writer, outcome, err)))
         return true;
     roll_back(writer);
     outcome->unmatched = 0;

@@ -309,3 +309,44 @@ def test_a_template_cannot_stop_its_own_sink(one_line, neo4j, kafka, sinks, topi
     produce(kafka, topic, [{}])
     sinks.set({CYPHER + topic: "CALL streams.sink.stop() YIELD value CREATE (:Item)"})
     assert "may not call" in wait_for_sink(neo4j, topic, state="RETRYING")["lastError"]
+
+
+def test_check_shows_what_records_would_do_and_changes_nothing(neo4j, kafka, sinks, topic):
+    neo4j.run("CREATE CONSTRAINT FOR (n:Item) REQUIRE n.i IS UNIQUE")
+    neo4j.run("CREATE (:Item {i: 0})")
+    miss = merge("Item", {"i": 9}) | {"op": "update"}
+    records = [*items([1, 1]), miss, merge("Item", {"i": 0}, seen=True)]
+    produce(kafka, topic, [*records, b"{"])
+    sinks.set({CUD: topic, "streams.sink.enabled": "false"})
+    for options in [{}, {"records": [*records, "{"]}]:
+        rows = neo4j.run("CALL streams.sink.check($topic, $options)", topic=topic, options=options)
+        assert [row["outcome"] for row in rows] == ["APPLIES", "FAILS", "MATCHES_NOTHING", "APPLIES", "FAILS"]
+        assert "already exists" in rows[1]["error"]
+        assert {name: n for name, n in rows[3]["changes"].items() if n} == {"nodesCreated": 1, "nodesChanged": 1}
+    options = {"cypher": "CREATE (:A)-[:R {type: event.type}]->(:B)", "offset": 2, "limit": 1}
+    [row] = neo4j.run("CALL streams.sink.check($topic, $options)", topic=topic, options=options)
+    assert (row["partition"], row["offset"], row["changes"]["relationshipsCreated"]) == (0, 2, 1)
+    [row] = neo4j.run("CALL streams.sink.check('unset', {pattern: 'A{!k}', records: [{j: 1}]})")
+    assert row["outcome"] == "FAILS"
+    assert neo4j.run("MATCH (n) RETURN n") == [{"n": {"i": 0}}]
+
+
+def test_dead_letters_are_listed_and_replayed_once(neo4j, kafka, sinks, topic):
+    other, queue = create_topic(kafka, unique_name()), unique_name("dead")
+    neo4j.run("CREATE CONSTRAINT one FOR (n:Item) REQUIRE n.i IS UNIQUE")
+    produce(kafka, topic, [*items([1, 1]), b"{"])
+    produce(kafka, other, [b"["])
+    headers = {"streams.sink.errors.deadletterqueue.context.headers.enable": "true"}
+    sinks.set({CUD: f"{topic};{other}", QUEUE: queue} | headers | TOLERANT)
+    wait_for_sink(neo4j, topic, errors=2)
+    wait_for_sink(neo4j, other, errors=1)
+    first, second = neo4j.run("CALL streams.sink.deadLetters($name)", name=topic)
+    if first["value"] == "{":
+        first, second = second, first
+    assert ("already exists" in first["error"], first["headers"]["offset"], second["value"]) == (True, "1", "{")
+    neo4j.run("DROP CONSTRAINT one")
+    for expected in ([False, True], [True]):
+        rows = neo4j.run("CALL streams.sink.replay($name)", name=topic)
+        assert sorted(row["error"] is not None for row in rows) == expected
+    assert values(neo4j, "Item") == [1, 1]
+    assert [row["value"] for row in neo4j.run("CALL streams.sink.deadLetters($name)", name=topic)] == ["{"]

@@ -35,6 +35,7 @@ final class Port {
         FIND_BETWEEN,
         INSPECT,
         WRITE,
+        TALLY,
         COMMIT,
         ROLLBACK
     }

@@ -5,13 +5,20 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
+import java.util.stream.LongStream;
+import org.neo4j.collection.diffset.LongDiffSets;
 import org.neo4j.graphdb.ExecutionPlanDescription;
 import org.neo4j.graphdb.Result;
+import org.neo4j.internal.helpers.collection.Iterables;
 import org.neo4j.internal.kernel.api.security.LoginContext;
 import org.neo4j.kernel.api.KernelTransaction;
+import org.neo4j.kernel.api.txstate.TransactionState;
+import org.neo4j.kernel.api.txstate.TxStateHolder;
 import org.neo4j.kernel.database.Database;
 import org.neo4j.kernel.impl.coreapi.InternalTransaction;
 import org.neo4j.storageengine.api.enrichment.EnrichmentMode;
+import org.neo4j.storageengine.api.txstate.NodeState;
+import org.neo4j.storageengine.api.txstate.RelationshipState;
 import org.neo4j.values.storable.Value;
 import org.neo4j.values.virtual.MapValue;
 
@@ -46,6 +53,7 @@ final class Writers {
         case FIND_BETWEEN -> batch(in).findBetween(in, out);
         case INSPECT -> batch(in).inspect(in.get() != 0, in.getLong(), out);
         case WRITE -> new Writes(batch(in), in).apply(out);
+        case TALLY -> tally(out);
         case COMMIT -> commit(out);
         case ROLLBACK -> end();
         default -> throw new UnsupportedOperationException(request.name());
@@ -119,6 +127,25 @@ final class Writers {
         } catch (RuntimeException failure) {
             throw new Port.Failure(unwound.lastTaken, failure);
         }
+    }
+
+    private void tally(Wire out) {
+        TransactionState state = ((TxStateHolder) current.get().transaction.kernelTransaction()).txState();
+        putTally(state.addedAndRemovedNodes(),
+                Iterables.stream(state.modifiedNodes())
+                        .filter(node -> node.hasPropertyChanges() || !node.labelDiffSets().isEmpty())
+                        .mapToLong(NodeState::getId),
+                out);
+        putTally(state.addedAndRemovedRelationships(),
+                Iterables.stream(state.modifiedRelationships())
+                        .filter(RelationshipState::hasPropertyChanges)
+                        .mapToLong(RelationshipState::getId),
+                out);
+    }
+
+    private static void putTally(LongDiffSets ids, LongStream modified, Wire out) {
+        out.putLong(ids.getAdded().size()).putLong(ids.getRemoved().size());
+        out.putLong(modified.filter(id -> !ids.isAdded(id) && !ids.isRemoved(id)).count());
     }
 
     private void commit(Wire out) {
