@@ -74,6 +74,12 @@ void weir_flow_count_error(weir_flow *flow, const weir_error *err)
     note_error(flow, err);
 }
 
+void weir_flow_note_change(weir_flow *flow, weir_last_change change)
+{
+    WEIR_LOCKED(&flow->lock);
+    flow->last_change = change;
+}
+
 void weir_flow_set_details(weir_flow *flow, weir_buffer *json)
 {
     if (json->failed)
@@ -123,6 +129,7 @@ bool weir_flow_report(weir_flow *flow, weir_arena *arena, weir_flow_rows *rows, 
         .records = flow->records,
         .errors = flow->errors,
         .since = flow->since,
+        .last_change = flow->last_change,
     };
     weir_text details = details_of(flow, arena);
     if (!row.name.data || !details.data)

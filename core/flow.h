@@ -13,6 +13,11 @@ typedef struct {
     int64_t time, records;
 } weir_flow_sample;
 
+/* The transaction, at its source, of the last change that a flow sent or applied. Zeroed before any. */
+typedef struct {
+    int64_t transaction, commit_time;
+} weir_last_change;
+
 typedef struct {
     const weir_graph *graph;
     const char *name, *kind;
@@ -28,6 +33,7 @@ typedef struct {
     } recent[WEIR_RECENT_ERRORS]; /* newest first */
     weir_flow_sample samples[2];  /* for the rate; oldest first */
     int64_t reported_at;
+    weir_last_change last_change;
     weir_buffer details; /* a JSON object */
 } weir_flow;
 
@@ -35,6 +41,7 @@ typedef struct {
     weir_text name, kind, state, last_error;
     int64_t lag, records, errors, since;
     weir_value details;
+    weir_last_change last_change;
 } weir_flow_row;
 
 typedef WEIR_VECTOR(weir_flow_row) weir_flow_rows;
@@ -47,6 +54,7 @@ void weir_flow_release(weir_flow *flow);
 void weir_flow_set(weir_flow *flow, weir_flow_state state, const weir_error *cause);
 /* Counts an error that does not change the state. */
 void weir_flow_count_error(weir_flow *flow, const weir_error *err);
+void weir_flow_note_change(weir_flow *flow, weir_last_change change);
 /* Swaps the buffers. */
 void weir_flow_set_details(weir_flow *flow, weir_buffer *json);
 weir_flow_state weir_flow_get(weir_flow *flow);

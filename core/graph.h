@@ -21,6 +21,7 @@ typedef enum {
     WEIR_GRAPH_READ_KEYS,
     WEIR_GRAPH_READ_ENTITIES,
     WEIR_GRAPH_SET_FUNCTION,
+    WEIR_GRAPH_SET_GAUGES,
     WEIR_GRAPH_EXPLAIN,
     WEIR_GRAPH_TERMINATE,
     /* The rest work in the transaction that the calling thread has begun. */

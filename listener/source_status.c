@@ -14,6 +14,7 @@ void weir_source_post_progress(weir_source *source)
         also_pending += weir_topic_has_parked(*topic);
     source->flow.records = source->delivery.traffic.acknowledged;
     int64_t sent = weir_documents_vouch(&source->dispatch.documents, &oldest, &source->ledger.head);
+    weir_flow_note_change(&source->flow, (weir_last_change){oldest.log.transaction, oldest.log.commit_time});
     WEIR_LOCKED(&source->gate);
     source->sent = (weir_watermark){sent, oldest.outbox};
     source->also_pending = also_pending;

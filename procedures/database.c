@@ -1,4 +1,5 @@
 #include "procedures/database_parts.h"
+#include "procedures/gauges.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -49,8 +50,10 @@ static void *keep_up(void *argument)
             weir_database_watch_settings(database);
             weir_connectors_watch(database);
         }
-        if (turn % WATCHES_PER_HOLD == 0)
+        if (turn % WATCHES_PER_HOLD == 0) {
             prune_log(database, &last_failure);
+            weir_gauges_post(database);
+        }
     }
     return NULL;
 }

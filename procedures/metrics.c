@@ -73,6 +73,15 @@ static void put_detail(weir_buffer *out, const family *metric, const weir_flow_r
     }
 }
 
+static void put_millis(weir_buffer *out, const family *metric, const weir_flow_row *row)
+{
+    const weir_value *millis = weir_field(&row->details, metric->detail);
+    if (millis->kind == WEIR_INTEGER) {
+        begin_sample(out, metric, row);
+        end_sample(out, millis->integer / 1000);
+    }
+}
+
 static void put_topic_lags(weir_buffer *out, const family *metric, const weir_flow_row *row)
 {
     weir_members topics = weir_as_members(weir_field(&row->details, metric->detail));
@@ -107,6 +116,8 @@ static const family families[] = {
      .detail = "settingsError"},
     {"weir_source_backlog_bytes", "gauge", "Transaction log that is kept for the source.", put_detail,
      .detail = "backlogBytes"},
+    {"weir_source_lag_seconds", "gauge", "The age of the oldest change that has yet to be sent.", put_millis,
+     .detail = "lagMillis"},
     {"weir_source_refusing_writes", "gauge", "1 while writes fail because the backlog is full.", put_detail,
      .detail = "refusingWrites"},
     {"weir_source_topic_lag", "gauge", "Transactions that have yet to be sent to a topic.", put_topic_lags,

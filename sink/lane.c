@@ -318,6 +318,9 @@ static bool attempt(worker *work, size_t *from)
         return false;
     work->context->unmatched += (int64_t)outcome.unmatched;
     work->context->flow.records += (int64_t)batch.count;
+    weir_last_change change;
+    if (batch.count > 0 && weir_work_change(batch.items[batch.count - 1], &change))
+        weir_flow_note_change(&work->context->flow, change);
     weir_splitter_passed(&work->splitter, *from, to);
     recover(work);
     *from = to;

@@ -2,7 +2,7 @@
 #ifndef WEIR_STRATEGY_H
 #define WEIR_STRATEGY_H
 
-#include "core/graph.h"
+#include "core/flow.h"
 
 typedef enum {
     WEIR_TEMPLATE,
@@ -74,6 +74,8 @@ bool weir_strategy_prepare(const weir_strategy *strategy, const weir_sink_record
                            const weir_work **work, weir_error *err);
 /* True if both are change events of one source transaction. Those must stay together in one batch. */
 bool weir_work_same_transaction(const weir_work *a, const weir_work *b);
+/* False unless it is a change event that names its transaction. */
+bool weir_work_change(const weir_work *work, weir_last_change *last);
 
 /* Applies batches. One thread makes it, uses it and frees it. */
 typedef struct weir_writer weir_writer;

@@ -1,5 +1,16 @@
 /* Values arrive here with their types, since decoding has unwrapped those of the EXTENDED payload mode. */
+#include "core/temporal.h"
 #include "sink/strategies/change.h"
+
+/* Zero if it is no date and time. */
+static int64_t epoch_millis(const weir_reading *in, weir_value time)
+{
+    int64_t millis = 0;
+    bool is_moment = time.kind == WEIR_STRING
+                         ? weir_temporal_parse(WEIR_DATE_TIME, time.text, in->arena, &time, &(weir_error){0})
+                         : time.kind == WEIR_DATE_TIME;
+    return is_moment && !__builtin_mul_overflow(time.moment->seconds, 1000, &millis) ? millis : 0;
+}
 
 /* A list with a map for each key constraint, in which the other constraints' properties are null. */
 static bool add_keys(const weir_reading *in, weir_text label, const weir_value *list, weir_selector *identity)
@@ -71,6 +82,7 @@ bool weir_connector_event_read(const weir_reading *in, const weir_value *json, w
     event->replay.on_relationships = kind % 2 == 1;
     event->replay.origin = (weir_origin){.known = weir_field(json, "txId")->kind == WEIR_INTEGER,
                                          .id = weir_as_integer(weir_field(json, "txId")),
+                                         .time = epoch_millis(in, *weir_field(metadata, "txCommitTime")),
                                          .host = weir_as_text(weir_field(metadata, "serverId")),
                                          .database = weir_as_text(weir_field(metadata, "databaseId"))};
     if (!weir_source_id_read(in, weir_field(body, "elementId"), &event->replay.id) ||

@@ -221,6 +221,13 @@ bool weir_replay_run(weir_draft *draft, weir_task *tasks, size_t count)
     return true;
 }
 
+bool weir_work_change(const weir_work *work, weir_last_change *last)
+{
+    *last =
+        work->replay ? (weir_last_change){work->replay->origin.id, work->replay->origin.time} : (weir_last_change){0};
+    return last->transaction != 0;
+}
+
 bool weir_work_same_transaction(const weir_work *a, const weir_work *b)
 {
     if (!a->replay || !b->replay)

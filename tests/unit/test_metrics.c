@@ -11,8 +11,9 @@ TEST(every_number_of_a_row_is_a_sample)
 {
     weir_flow_row items[] = {
         {WEIR_TEXT("source"), WEIR_TEXT("source"), WEIR_TEXT("RETRYING"), .lag = 3, .since = 1700000000999,
-         .details = unit_parse("{\"backlogBytes\": 99, \"refusingWrites\": false, \"settingsError\": \"bad\", "
-                               "\"topics\": {\"t\": {\"lag\": 2}}}")},
+         .details = unit_parse(
+             "{\"lagMillis\": 61500, \"backlogBytes\": 99, \"refusingWrites\": false, \"settingsError\": \"bad\", "
+             "\"topics\": {\"t\": {\"lag\": 2}}}")},
         {WEIR_TEXT("a\"b\\c\nd"), WEIR_TEXT("sink"), WEIR_TEXT("RUNNING"), .records = INT64_MAX, .errors = 4,
          .details = unit_parse("{\"partitions\": [{\"topic\": \"u\", \"partition\": 1, \"lag\": 7}]}")},
     };
@@ -22,6 +23,7 @@ TEST(every_number_of_a_row_is_a_sample)
     assert_line("weir_flow_state_since_seconds{kind=\"source\",name=\"source\"} 1700000000");
     assert_line("weir_flow_lag{kind=\"source\",name=\"source\"} 3");
     assert_line("weir_source_backlog_bytes{kind=\"source\",name=\"source\"} 99");
+    assert_line("weir_source_lag_seconds{kind=\"source\",name=\"source\"} 61");
     assert_line("weir_source_refusing_writes{kind=\"source\",name=\"source\"} 0");
     assert_line("weir_settings_refused{kind=\"source\",name=\"source\"} 1");
     assert_line("weir_source_topic_lag{kind=\"source\",name=\"source\",topic=\"t\"} 2");

@@ -25,6 +25,7 @@ final class Port {
         READ_KEYS,
         READ_ENTITIES,
         SET_FUNCTION,
+        SET_GAUGES,
         EXPLAIN,
         TERMINATE,
         BEGIN,
@@ -68,6 +69,7 @@ final class Port {
     private final Database database;
     private final Log log;
     private final Capture capture;
+    private final Gauges gauges = new Gauges();
     private final Store store;
     private final TransactionLog transactionLog;
     private final Writers writers;
@@ -107,6 +109,7 @@ final class Port {
         case READ_KEYS -> store.readKeys(in, out);
         case READ_ENTITIES -> store.readEntities(in, out);
         case SET_FUNCTION -> NativeFunction.set(database, in);
+        case SET_GAUGES -> gauges.set(in);
         default -> writers.answer(request, in, out);
         }
     }

@@ -1,6 +1,7 @@
-"""What the HTTP mount serves, and to whom. test_install.py has the checks that need a log-in."""
+"""Monitoring: what JMX and the HTTP mount serve, and to whom. test_install.py has the checks that need a log-in."""
 
 import re
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -12,9 +13,13 @@ SAMPLE = re.compile(r'(weir_\w+)\{(?:\w+="(?:[^"\\\n]|\\.)*",?)+\} -?\d+')
 
 
 @contextmanager
-def sink(neo4j, kafka, template):
+def sink(neo4j, kafka, template=None):
+    """Of change events, if there is no template."""
     topic = create_topic(kafka, unique_name())
-    settings = {"streams.sink.enabled": "true", f"streams.sink.topic.cypher.{topic}": template}
+    settings = (
+        {f"streams.sink.topic.cypher.{topic}": template} if template else {"streams.sink.topic.cdc.sourceId": topic}
+    )
+    settings["streams.sink.enabled"] = "true"
     neo4j.run("CALL streams.configuration.set($settings, {save: false})", settings=settings)
     try:
         yield topic
@@ -42,6 +47,29 @@ def test_metrics_count_what_a_sink_applies(neo4j, kafka):
             assert SAMPLE.fullmatch(line)[1] == family
 
 
+def gauges(neo4j, flow):
+    rows = neo4j.run("CALL dbms.queryJmx($name)", name=f"kafka.connect:type=plugins,connector={flow},task=0")
+    return {name: gauge["value"] for row in rows for name, gauge in row["attributes"].items()}
+
+
+def test_jmx_gauges_follow_each_flow(neo4j, kafka):
+    meta = {"timestamp": 1_600_000_000_999, "txId": 77, "txEventId": 0, "txEventsCount": 1, "operation": "deleted"}
+    event = {"meta": meta, "payload": {"id": "1", "type": "node", "before": {"labels": [], "properties": {}}}}
+    with sink(neo4j, kafka) as topic:
+        before = wait_until(lambda: gauges(neo4j, topic))
+        assert (before["last_cdc_tx_id"], before["last_cdc_tx_commit_age"]) == (0, -1)
+        produce(kafka, topic, [event])
+        wait_until(lambda: gauges(neo4j, topic)["last_cdc_tx_id"] == 77)
+        after = gauges(neo4j, topic)
+        assert (after["records"], after["last_cdc_tx_commit_timestamp"]) == (1, 1_600_000_000)
+        assert 0 < after["last_cdc_tx_commit_age"] <= time.time() - 1_600_000_000 + 1
+    wait_until(lambda: not gauges(neo4j, topic))
+    newest = gauges(neo4j, "source")["last_db_tx_id"]
+    neo4j.run("CREATE (:Gauged)")
+    neo4j.run("MATCH (n:Gauged) DELETE n")
+    wait_until(lambda: (now := gauges(neo4j, "source"))["last_cdc_tx_id"] == now["last_db_tx_id"] > newest)
+
+
 def test_status_has_the_rows_of_the_procedure(neo4j):
     rows = fetch(f"{neo4j.http}/streams/status/").json()
     expected = neo4j.run("CALL streams.status()")
@@ -55,6 +83,10 @@ def test_status_has_the_rows_of_the_procedure(neo4j):
         ("nothing", "GET", {}, None, 404),
         ("status/more", "GET", {}, None, 404),
         ("status", "POST", {}, {}, 405),
+        ("connectors/%ff/status", "GET", {}, None, 404),
+        ("connectors", "POST", {"Content-Type": "text/plain"}, b"{}", 415),
+        ("connectors", "POST", {"Content-Type": "Application/JSON ; charset=utf-8"}, b"{", 400),
+        pytest.param("connectors", "POST", {}, "x" * 2**20, 413, id="large"),
         ("status", "GET", {"Origin": "http://elsewhere.example"}, None, 403),
         ("status", "GET", {"Origin": "null"}, None, 403),
         ("status", "POST", {"Origin": "http://127.0.0.1"}, b"a=b", 403),
