@@ -63,6 +63,8 @@ void weir_json_put_envelope(weir_buffer *out, const weir_datum *datum)
     weir_put_u8(out, '}');
 }
 
+enum { NO_FIELD = -1, THE_ROOT = -2 };
+
 static void put_json_schema(weir_buffer *out, const weir_schema *schema, int64_t index)
 {
     static const char *const types[][2] = {{"boolean", NULL},     {"integer", "int8"},  {"integer", "int16"},
@@ -70,6 +72,9 @@ static void put_json_schema(weir_buffer *out, const weir_schema *schema, int64_t
                                            {"number", "float64"}, {"string", NULL},     {"string", "bytes"},
                                            {"array", NULL},       {"object", "map"},    {"object", NULL}};
     weir_put_u8(out, '{');
+    /* Apicurio tells a schema's format by its content. */
+    if (index == THE_ROOT)
+        weir_json_put_string_member(out, "$schema", WEIR_TEXT("http://json-schema.org/draft-07/schema#"));
     if (index >= 0)
         weir_json_put_integer_member(out, "connect.index", index);
     if (schema->optional) {
@@ -83,7 +88,7 @@ static void put_json_schema(weir_buffer *out, const weir_schema *schema, int64_t
         weir_json_put_string_member(out, "title", weir_text_of(schema->name));
     if (schema->items) {
         weir_put_string(out, schema->type == WEIR_TYPE_MAP ? ",\"additionalProperties\":" : ",\"items\":");
-        put_json_schema(out, schema->items, -1);
+        put_json_schema(out, schema->items, NO_FIELD);
     } else if (schema->type == WEIR_TYPE_STRUCT) {
         weir_put_string(out, ",\"properties\":{");
         WEIR_EACH (field, schema->fields) {
@@ -98,7 +103,7 @@ static void put_json_schema(weir_buffer *out, const weir_schema *schema, int64_t
 bool weir_json_schema_write(const weir_datum *datum, weir_buffer *out, weir_buffer *text, weir_error *err)
 {
     (void)err;
-    put_json_schema(text, &datum->schema, -1);
+    put_json_schema(text, &datum->schema, THE_ROOT);
     weir_json_put_data(out, &datum->schema, &datum->data);
     return true;
 }

@@ -95,7 +95,10 @@ static void *run(void *argument)
     question *self = argument;
     weir_error err;
     uint32_t id = 0;
+    /* Apicurio refuses the second of two clients that make a subject at once, so a refusal must come twice. */
     bool ok = ask(self, &id, &err);
+    if (!ok && err.code == WEIR_EDATA)
+        ok = ask(self, &id, &err);
     weir_arena_free(&self->arena);
     WEIR_LOCKED(&self->registrar->lock);
     self->error = ok && remember(self->registrar, self->key, id, &err) ? (weir_error){0} : err;
