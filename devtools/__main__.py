@@ -27,13 +27,16 @@ def parser() -> argparse.ArgumentParser:
     soak = commands.add_parser("soak", help="inject random faults into real servers, and check that nothing is lost")
     soak.add_argument("seed", nargs="?", type=int, default=1, metavar="SEED")
     soak.add_argument("minutes", nargs="?", type=float, default=10, metavar="MINUTES")
+    commands.add_parser(
+        "pipelines", help="run the examples against real stores; further arguments go to pytest", add_help=False
+    )
     commands.add_parser("bench", help="measure Weir beside its baselines; --help lists the options", add_help=False)
     return result
 
 
 def main() -> int:
     arguments, extra = parser().parse_known_args()
-    if extra and arguments.command not in ("e2e", "bench"):
+    if extra and arguments.command not in ("e2e", "pipelines", "bench"):
         parser().error(f"unrecognized arguments: {' '.join(extra)}")
     tally = testing.Tally()
     match arguments.command:
@@ -61,6 +64,9 @@ def main() -> int:
         case "soak":
             os.environ |= {"WEIR_TEST_SEED": str(arguments.seed), "WEIR_TEST_MINUTES": str(arguments.minutes)}
             testing.end_to_end(tally, ["--capture=no", "tests/e2e/test_faults.py"])
+            return tally.report()
+        case "pipelines":
+            testing.end_to_end(tally, ["tests/pipelines", *extra])
             return tally.report()
         case "test":
             testing.everything(tally)

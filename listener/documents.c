@@ -322,6 +322,13 @@ int64_t weir_documents_vouch(weir_documents *documents, const weir_place *oldest
     return WEIR_MIN(documents->vouched, oldest->log.transaction);
 }
 
+void weir_documents_start_over(weir_documents *documents)
+{
+    documents->vouched = documents->awaited.transaction = 0;
+    for (weir_feed *feed = documents->feeds; feed; feed = feed->next)
+        weir_echoes_forget(&feed->echoes);
+}
+
 void weir_documents_free(weir_documents *documents)
 {
     while (documents->feeds) {

@@ -41,6 +41,8 @@ bool weir_documents_send(weir_documents *documents, bool *moved, weir_error *err
 bool weir_documents_save(weir_documents *documents, weir_error *err);
 /* The last transaction, up to `oldest`, whose documents have reached Kafka or are held back as echoes. */
 int64_t weir_documents_vouch(weir_documents *documents, const weir_place *oldest, const weir_place *head);
+/* For a new epoch, in which a document is sent even if it has been before. */
+void weir_documents_start_over(weir_documents *documents);
 void weir_documents_free(weir_documents *documents);
 
 #endif

@@ -51,6 +51,7 @@ bool weir_source_start_over(weir_source *source, const weir_log_position *positi
     jump_log(ledger, position, INT64_MAX);
     ledger->tolerated = 0;
     weir_snapshot_end(&source->snapshot);
+    weir_documents_start_over(&source->dispatch.documents);
     ledger->overdue = weir_outbox_end(&source->outbox);
     weir_history_keep_newest_routes(&ledger->history);
     return weir_history_restart(&ledger->history, source->graph, position->transaction, err);

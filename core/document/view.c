@@ -142,7 +142,7 @@ static bool gather_one(viewer *view, draft_object *object, const weir_value *sha
         if (!gather_shaped(view, object, shape->list, &inner, true))
             return false;
         made.value = inner.value;
-    } else if (shape->kind == WEIR_MAP) {
+    } else if (weir_field(shape, "l")->kind != WEIR_NULL) {
         int64_t serial = weir_as_integer(weir_field(shape, "l"));
         const weir_stored_link *link = weir_map_get(&object->node->links_by_serial, WEIR_BYTES_OF(serial));
         if (!link)

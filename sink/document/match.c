@@ -6,6 +6,9 @@
 
 #include <stdlib.h>
 
+/* A shared object may be repeated, and be compared each time with all that the earlier ones have added. */
+enum { MAX_COMPARED = 2000000 };
+
 typedef struct {
     uint64_t is_likeness, value; /* or else the value is the end's id */
 } sign;
@@ -100,6 +103,11 @@ static bool list_candidates(matcher *match, bool any_owned)
     const weir_web_links *all = weir_web_links_of(match->web, match->start, match->field->relationship);
     if (!all)
         return false;
+    match->web->compared += all->count;
+    if (match->web->compared > MAX_COMPARED)
+        return weir_fail(match->web->draft->err, WEIR_EDATA,
+                         "the document's objects would have to be compared with more than %d links, at \"%.*s\"",
+                         MAX_COMPARED, WEIR_SHOW(match->field->name));
     WEIR_EACH (link, *all) {
         (*link)->taken = false;
         if ((*link)->end && (!(*link)->mark.serial || weir_text_equal((*link)->mark.field, match->field->name)) &&

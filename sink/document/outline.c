@@ -6,6 +6,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+enum { MAX_NAME_SIZE = 1000 };
+
 typedef struct {
     weir_document *document;
     weir_arena *arena;
@@ -70,7 +72,8 @@ static bool outline_array(outliner *in, weir_object_field *field)
 
 static bool outline_field(outliner *in, const weir_object *object, weir_object_field *field)
 {
-    if (field->name.size == 0 || memchr(field->name.data, 0, field->name.size) || weir_document_reserves(field->name))
+    if (field->name.size == 0 || field->name.size > MAX_NAME_SIZE || memchr(field->name.data, 0, field->name.size) ||
+        weir_document_reserves(field->name))
         field->kind = WEIR_FIELD_KEPT;
     else if (field->given->kind == WEIR_NULL)
         field->kind = WEIR_FIELD_NULL;

@@ -271,6 +271,6 @@ bool weir_web_settle(weir_web *web, const weir_descriptor *descriptor, weir_web_
             return false;
         node->touched = node->answered = node->forsaken = false;
     }
-    web->touched.count = 0;
+    web->touched.count = web->compared = 0;
     return true;
 }

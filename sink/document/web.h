@@ -36,6 +36,7 @@ typedef struct {
     weir_draft *draft;
     weir_map nodes;
     WEIR_VECTOR(weir_web_node *) touched;
+    size_t compared;  /* links, for the present document */
     weir_buffer text; /* scratch, which the owner frees */
 } weir_web;
 

@@ -64,7 +64,7 @@ def test_a_snapshot_sends_the_documents_that_were_there_before(neo4j, kafka):
     with configured(neo4j, {f"streams.source.topic.documents.{topic}": music.json}):
         neo4j.run("CALL streams.source.snapshot({topic: $topic})", topic=topic)
         wait_until(lambda: latest(read_topic(kafka, topic)) == {1: album(1, artists=[artist(2)]), 2: album(2)})
-        wait_until(lambda: source(neo4j)["details"]["snapshot"]["phase"] == "done")
+        wait_until(lambda: source(neo4j)["details"]["snapshot"]["phase"] == "ended")
 
 
 def change_at_random(music, rng, count):

@@ -3,6 +3,7 @@
 import base64
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from neo4j.exceptions import Neo4jError
@@ -164,6 +165,28 @@ def test_a_load_is_part_of_the_callers_transaction(music):
         assert transaction.run(query, a=album(4), d=music.descriptor).data() == [{"id": 4}]
         transaction.rollback()
     assert music.albums() == {}
+
+
+def test_a_template_can_load(music, kafka):
+    topic = create_topic(kafka, unique_name())
+    template = "CALL streams.document.load(event.album, {descriptor: event.descriptor}) YIELD node SET node.seen = true"
+    produce(kafka, topic, [{"album": album(n, artists=[artist(1)]), "descriptor": music.json} for n in (1, 2)])
+    with configured(music.neo4j, {f"streams.sink.topic.cypher.{topic}": template, "streams.sink.enabled": "true"}):
+        wait_until(lambda: status(music.neo4j)[topic]["records"] == 2)
+    assert music.albums() == {n: album(n, artists=[artist(1)], seen=True) for n in (1, 2)}
+
+
+def test_loads_at_the_same_time_keep_count_of_their_claims(music):
+    def load_and_drop(number):
+        for fields in [{"name": "Ann", "home": {"n": 1}}, {}] * 5:
+            music.load(album(number, artists=[artist(7, **fields)]))
+
+    music.load(album(0, artists=[artist(7, name="Ann")]))
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(load_and_drop, range(1, 5)))
+    assert music.values("MATCH (a:Artist) RETURN [a.name, COUNT { (a)-->() }]") == [["Ann", 0]]
+    music.load(album(0, artists=[artist(7)]))
+    assert music.values("MATCH (a:Artist) RETURN a.name") == [None]
 
 
 @pytest.mark.parametrize(
