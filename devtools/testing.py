@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from itertools import zip_longest
+from pathlib import Path
 from xml.etree import ElementTree
 
 from devtools import autotools
@@ -12,6 +14,7 @@ from devtools.build import build
 from devtools.commands import Failure, run, say
 from devtools.lint import lint
 from devtools.project import BUILD
+from devtools.servers.ports import HALF
 from devtools.toolchain import python_tool
 
 
@@ -77,11 +80,18 @@ def _run_check(configuration: str, runs: list[list[bool]]) -> None:
 
 
 def _run_pytest(tally: Tally, arguments: Sequence[str]) -> None:
-    report = BUILD / "e2e.xml"
-    report.unlink(missing_ok=True)
+    """The whole suite runs as two halves side by side, since most of its time goes on waiting for servers."""
+    halves = [""] if arguments else ["0", "1"]
+    reports = [BUILD / f"e2e{half}.xml" for half in halves]
+
+    def run_half(half: str, report: Path) -> None:
+        report.unlink(missing_ok=True)
+        run([python_tool("pytest"), f"--junit-xml={report}", *(arguments or ["-q"])], env={HALF: half})
+
     try:
-        run([python_tool("pytest"), f"--junit-xml={report}", *arguments])
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(run_half, halves, reports))
     finally:
-        cases = ElementTree.parse(report).iter("testcase") if report.exists() else ()
+        cases = [case for report in reports if report.exists() for case in ElementTree.parse(report).iter("testcase")]
         remarks = [{child.tag for child in case} for case in cases]
         tally.count([not tags & {"failure", "error"} for tags in remarks if "skipped" not in tags])

@@ -1,11 +1,14 @@
 """Loopback ports that a server can keep across restarts."""
 
+import os
 import random
 import socket
 
 LOOPBACK = "127.0.0.1"
 # Below the range from which Linux gives ports to outgoing connections, which could take one while its server is down.
 PORTS = range(15000, 32000)
+# The variable that tells a run of the tests which of two it is. Each keeps to its own ports.
+HALF = "WEIR_TEST_HALF"
 
 _random = random.SystemRandom()
 _given_out: set[int] = set()
@@ -13,7 +16,7 @@ _given_out: set[int] = set()
 
 def free_port() -> int:
     while True:
-        port = _random.choice(PORTS)
+        port = _random.choice(PORTS[int(os.environ.get(HALF) or 0) :: 2])
         if port not in _given_out and _can_bind(port):
             _given_out.add(port)
             return port

@@ -1,5 +1,6 @@
 """The servers of the end-to-end tests. A test that stops or reconfigures a server makes its own."""
 
+import os
 from contextlib import ExitStack
 from functools import partial
 
@@ -7,8 +8,22 @@ import pytest
 
 from checked_servers import CheckedServers
 from devtools.releases import LINES
+from devtools.servers.ports import HALF
 from source_support import Feed
 from support import HTTP_MOUNT
+
+SECOND_HALF = {"test_faults.py", "test_settings.py"}
+
+
+def half_of(item):
+    """Each half has one line, and so one shared server. Modules with servers of their own are dealt out."""
+    line = getattr(item, "callspec", None) and item.callspec.params.get("line")
+    return list(LINES).index(line) if line else int(item.path.name in SECOND_HALF)
+
+
+def pytest_collection_modifyitems(items):
+    if half := os.environ.get(HALF):
+        items[:] = [item for item in items if half_of(item) == int(half)]
 
 
 @pytest.fixture(scope="session", params=LINES)
