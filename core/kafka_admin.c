@@ -12,6 +12,7 @@ typedef struct {
     rd_kafka_AdminOptions_t *options;
     rd_kafka_queue_t *queue;
     rd_kafka_event_t *answer;
+    unsigned rejections; /* the client's count as the request began */
 } request;
 
 static void end_request(request *call)
@@ -25,8 +26,13 @@ static void end_request(request *call)
 static request begin_request(weir_client *client, rd_kafka_admin_op_t operation, weir_patience patience)
 {
     rd_kafka_t *handle = weir_client_handle(client);
-    request call = {client, handle, patience, rd_kafka_AdminOptions_new(handle, operation), rd_kafka_queue_new(handle),
-                    NULL};
+    request call = {client,
+                    handle,
+                    patience,
+                    rd_kafka_AdminOptions_new(handle, operation),
+                    rd_kafka_queue_new(handle),
+                    NULL,
+                    weir_client_rejections(client)};
     rd_kafka_AdminOptions_set_request_timeout(call.options, (int)patience.milliseconds, NULL, 0);
     return call;
 }
@@ -43,7 +49,8 @@ static bool await(request *call, weir_error *err)
     int64_t deadline = weir_now() + call->patience.milliseconds;
     while (!call->answer && !weir_patience_cancelled(call->patience) && weir_now() < deadline) {
         call->answer = rd_kafka_queue_poll(call->queue, WEIR_POLL_SLICE_MS);
-        rd_kafka_poll(call->handle, 0);
+        if (weir_client_rejections(call->client) != call->rejections)
+            break;
     }
     return check(call, call->answer ? rd_kafka_event_error(call->answer) : RD_KAFKA_RESP_ERR__TIMED_OUT, err);
 }

@@ -23,6 +23,10 @@ weir_client *weir_client_new(const weir_client_plan *plan, weir_error *err);
 void weir_client_free(weir_client *client);
 rd_kafka_t *weir_client_handle(const weir_client *client);
 
+/* Polls the client, and counts the times that it has been left with no broker for a reason of security. Once the count
+ * has grown, waiting for an answer is of no use. */
+unsigned weir_client_rejections(weir_client *client);
+
 /* Describes a Kafka error as WEIR_ERETRY. A time-out is explained by the client's last connection fault. */
 void weir_client_explain(weir_client *client, rd_kafka_resp_err_t code, weir_error *err);
 #define weir_client_fail(...) (weir_client_explain(__VA_ARGS__), weir_false())

@@ -1,188 +1,155 @@
 #include "core/kafka_options.h"
 
+#include "core/file.h"
 #include "core/formats/format.h"
+#include "core/kafka_properties.h"
+#include "core/security/connection.h"
+#include "core/security/jaas.h"
 
+#include <inttypes.h>
 #include <librdkafka/rdkafka.h>
 
-static const char guaranteed[] = "has no effect: Weir's delivery guarantees decide it";
-static const char needless[] = "is not needed and has no effect";
-
-static const struct {
-    const char *java, *native;
-} renamed[] = {
-    {"fetch.max.wait.ms", "fetch.wait.max.ms"},    {"metadata.max.age.ms", "topic.metadata.refresh.interval.ms"},
-    {"ssl.truststore.certificates", "ssl.ca.pem"}, {"ssl.keystore.certificate.chain", "ssl.certificate.pem"},
-    {"ssl.keystore.key", "ssl.key.pem"},
-};
-
-/* A name that ends in a dot stands for all that begin so. */
-static const struct {
-    const char *name, *reason;
-} ignored_properties[] = {
-    {"acks", guaranteed},
-    {"request.required.acks", guaranteed},
-    {"retries", guaranteed},
-    {"message.send.max.retries", guaranteed},
-    {"enable.idempotence", guaranteed},
-    {"delivery.timeout.ms", guaranteed},
-    {"message.timeout.ms", guaranteed},
-    {"max.in.flight.requests.per.connection", guaranteed},
-    {"max.in.flight", guaranteed},
-    {"queuing.strategy", guaranteed},
-    {"delivery.report.only.error", guaranteed},
-    {"topic.", needless},
-    {"partitioner", needless},
-    {"buffer.memory", needless},
-    {"max.block.ms", needless},
-    {"default.api.timeout.ms", needless},
-    {"send.buffer.bytes", needless},
-    {"receive.buffer.bytes", needless},
-    {"key.serializer", needless},
-    {"value.serializer", needless},
-    {"auto.commit.interval.ms", needless},
-    {"streams.async.commit", needless},
-    {"session.timeout.ms", needless},
-    {"heartbeat.interval.ms", needless},
-    {"max.poll.interval.ms", needless},
-    {"partition.assignment.strategy", needless},
-    {"group.", needless},
-    {"reindex.batch.size", needless},
-    {"connection.timeout.ms", needless},
-    {"replication", needless},
-    {"zookeeper.", needless},
-    {"ssl.protocol", needless},
-    {"ssl.enabled.protocols", needless},
-    {"ssl.truststore.type", needless},
-    {"ssl.truststore.password", needless},
-    {"ssl.keystore.type", needless},
-    {"statistics.interval.ms", needless},
-    {"log.", needless},
-    {"debug", needless},
-    {"enabled_events", needless},
-};
-
-static const struct {
-    const char *name, *reason;
-} refused_properties[] = {
-    {"plugin.library.paths", "it would load code"},
-    {"ssl.engine.", "it would load code"},
-    {"ssl.providers", "it would load code"},
-    {"internal.", "it could harm the server"},
-    {"test.", "it could harm the server"},
-    {"sasl.kerberos.", "Kerberos is not supported"},
-    {"partitioner.class", "a Java class cannot choose partitions here; keys are hashed with murmur2"},
-    {"interceptor.classes", "Java interceptors cannot run here"},
-    {"ssl.truststore.location", "export the certificates as PEM and name that file in kafka.ssl.ca.location"},
-};
-
-/* None of these can name a file, code or an address, or take much memory. */
-static const char *const tunings[] = {
-    "fetch.min.bytes", "fetch.max.wait.ms", "fetch.wait.max.ms", "fetch.max.bytes", "max.partition.fetch.bytes",
-    "isolation.level", "client.id",         "client.rack",       "check.crcs",      NULL};
-static const char *const log_ins[] = {"security.protocol",
-                                      "sasl.mechanism",
-                                      "sasl.username",
-                                      "sasl.password",
-                                      "sasl.jaas.config",
-                                      "ssl.ca.pem",
-                                      "ssl.truststore.certificates",
-                                      "ssl.endpoint.identification.algorithm",
-                                      NULL};
+/* librdkafka copies some values to its stack, and starts a thread for each address. */
+enum { MAX_VALUE_SIZE = 16 << 10, MAX_PEM_SIZE = 1 << 20, MAX_ADDRESSES = 64 };
 
 bool weir_kafka_option_is_harmless(weir_text name, bool own_broker)
 {
-    return weir_text_choice(name, tunings) >= 0 || (own_broker && weir_text_choice(name, log_ins) >= 0);
+    return weir_kafka_property_of(name).traits & (own_broker ? WEIR_TUNING | WEIR_LOG_IN : WEIR_TUNING);
 }
 
-static bool names(weir_text name, const char *pattern)
+bool weir_kafka_options_set(weir_kafka_options *options, const char *name, const char *value, weir_arena *arena,
+                            weir_error *err)
 {
-    return weir_text_take_prefix(&name, pattern) && (name.size == 0 || pattern[strlen(pattern) - 1] == '.');
+    size_t kept = 0;
+    WEIR_EACH (option, *options)
+        if (strcmp(option->name, name) != 0)
+            options->items[kept++] = *option;
+    options->count = kept;
+    return (value && WEIR_PUSH(arena, *options, (weir_kafka_option){name, value})) || weir_fail_memory(err);
+}
+
+static bool check_addresses(weir_text list, weir_error *err)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < list.size; i++)
+        count += !strchr(", ", list.data[i]) && (i == 0 || strchr(", ", list.data[i - 1]));
+    return (count >= 1 && count <= MAX_ADDRESSES && !weir_text_contains(list, "@")) ||
+           weir_fail(err, WEIR_EDATA, "expected a list of 1 to %d host:port", MAX_ADDRESSES);
+}
+
+static bool spell_mechanism(weir_text *value, weir_error *err)
+{
+    static const char *const mechanisms[] = {"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", NULL};
+    int choice = weir_text_choice(*value, mechanisms);
+    if (choice < 0)
+        return weir_fail(err, WEIR_EDATA, "%s is not supported. Use PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER",
+                         weir_text_is_loosely(*value, "GSSAPI") ? "Kerberos" : "that mechanism");
+    *value = weir_text_of(mechanisms[choice]);
+    return true;
+}
+
+static bool lower_to(int64_t ceiling, weir_text *value, weir_arena *arena, weir_error *err)
+{
+    int64_t number = 0;
+    if (!weir_text_to_integer(*value, &number) || number < 0)
+        return weir_fail(err, WEIR_EDATA, "expected a whole number, not \"%.*s\"", WEIR_SHOW(*value));
+    *value = weir_arena_printf(arena, "%" PRId64, WEIR_MIN(number, ceiling));
+    return value->data || weir_fail_memory(err);
+}
+
+static bool translate_value(const char *name, weir_text *value, weir_error *err)
+{
+    weir_text rest = *value;
+    if (strcmp(name, "bootstrap.servers") == 0)
+        return check_addresses(*value, err);
+    if (strcmp(name, "sasl.mechanism") == 0)
+        return spell_mechanism(value, err);
+    if (strcmp(name, "sasl.oauthbearer.token.endpoint.url") == 0)
+        return ((weir_text_take_prefix(&rest, "https://") || weir_text_take_prefix(&rest, "http://")) &&
+                !weir_url_holds_password(*value)) ||
+               weir_fail(err, WEIR_EDATA, "expected an https:// or http:// address, with no password in it");
+    if (strcmp(name, "ssl.endpoint.identification.algorithm") == 0 && value->size == 0)
+        *value = WEIR_TEXT("none");
+    return true;
 }
 
 /* librdkafka is the judge of its own properties. */
-static bool add(weir_kafka_options *options, weir_text name, weir_text value, weir_arena *arena, const char **ignored,
-                weir_error *err)
+static bool check_value(const char *name, const char *value, weir_error *err)
 {
-    char *lower = WEIR_NEW(arena, char, name.size + 1);
-    weir_kafka_option option = {lower, weir_arena_copy(arena, value).data};
-    if (!option.name || !option.value)
-        return weir_fail_memory(err);
-    for (size_t i = 0; i < name.size; i++)
-        lower[i] = weir_lower(name.data[i]);
     char problem[512];
     rd_kafka_conf_t *trial = rd_kafka_conf_new();
-    rd_kafka_conf_res_t result = rd_kafka_conf_set(trial, option.name, option.value, problem, sizeof problem);
+    bool valid = rd_kafka_conf_set(trial, name, value, problem, sizeof problem) == RD_KAFKA_CONF_OK;
     rd_kafka_conf_destroy(trial);
-    if (result == RD_KAFKA_CONF_INVALID)
-        return weir_fail(err, WEIR_EDATA, "%s", weir_setting_is_secret(name) ? "the value is not valid" : problem);
-    if (result == RD_KAFKA_CONF_UNKNOWN) {
-        *ignored = "is not a property of the Kafka client";
-        return true;
-    }
-    return WEIR_PUSH(arena, *options, option) || weir_fail_memory(err);
+    return valid || weir_fail(err, WEIR_EDATA, "%s",
+                              weir_setting_is_secret(weir_text_of(name)) ? "the value is not valid" : problem);
 }
 
-/* Reads a JAAS option's value: in either kind of quotes, with backslash escapes, or bare. */
-static weir_text jaas_value(weir_text *rest, weir_arena *arena)
+/* These classes stand for what Weir does anyway. */
+static bool check_class(weir_text class, weir_error *err)
 {
-    char *value = WEIR_NEW(arena, char, rest->size + 1);
-    const char *ends = weir_text_take_prefix(rest, "\"") ? "\"" : weir_text_take_prefix(rest, "'") ? "'" : " \t\r\n;";
-    size_t size = 0;
-    size_t i = 0;
-    for (; value && i < rest->size && !strchr(ends, rest->data[i]); i++) {
-        i += rest->data[i] == '\\' && i + 1 < rest->size;
-        value[size++] = rest->data[i];
-    }
-    *rest = weir_text_from(*rest, WEIR_MIN(i + 1, rest->size));
-    return (weir_text){value, size};
-}
-
-static bool add_jaas(weir_kafka_options *options, weir_text rest, weir_arena *arena, const char **ignored,
-                     weir_error *err)
-{
-    weir_text before;
-    if (!weir_text_contains(rest, "PlainLoginModule") && !weir_text_contains(rest, "ScramLoginModule"))
-        return weir_fail(err, WEIR_EDATA, "only PlainLoginModule and ScramLoginModule are supported");
-    while (weir_text_split(&rest, '=', &before) && rest.data) {
-        before = weir_text_trim(before);
-        rest = weir_text_trim(rest);
-        weir_text value = jaas_value(&rest, arena);
-        const char *name = weir_text_take_suffix(&before, "username")   ? "sasl.username"
-                           : weir_text_take_suffix(&before, "password") ? "sasl.password"
-                                                                        : NULL;
-        if (!value.data)
-            return weir_fail_memory(err);
-        if (name && !add(options, weir_text_of(name), value, arena, ignored, err))
-            return false;
-    }
-    return true;
+    return (weir_text_take_prefix(&class, "org.apache.kafka.") &&
+            (weir_text_take_suffix(&class, ".OAuthBearerLoginCallbackHandler") ||
+             weir_text_take_suffix(&class, ".ClientCredentialsJwtRetriever") ||
+             weir_text_take_suffix(&class, ".DefaultJwtRetriever"))) ||
+           weir_fail(err, WEIR_EDATA,
+                     "a Java class cannot run here, and Weir stands in only for Kafka's own for OAuth");
 }
 
 bool weir_kafka_options_add(weir_kafka_options *options, weir_text name, weir_text value, weir_arena *arena,
                             const char **ignored, weir_error *err)
 {
-    *ignored = NULL;
-    for (size_t i = 0; i < WEIR_COUNT(refused_properties); i++)
-        if (names(name, refused_properties[i].name))
-            return weir_fail(err, WEIR_EDATA, "this cannot be set: %s", refused_properties[i].reason);
-    for (size_t i = 0; i < WEIR_COUNT(ignored_properties); i++) {
-        if (names(name, ignored_properties[i].name)) {
-            *ignored = ignored_properties[i].reason;
-            return true;
-        }
+    weir_kafka_property property = weir_kafka_property_of(name);
+    const char *native = property.native ? property.native : property.name;
+    size_t limit = property.traits & WEIR_HOLDS_PEM ? MAX_PEM_SIZE : MAX_VALUE_SIZE;
+    *ignored = property.ignored;
+    if (property.refusal)
+        return weir_fail(err, WEIR_EDATA, "this cannot be set: %s", property.refusal);
+    if (property.ignored)
+        return true;
+    if (value.size > limit || (value.size > 0 && memchr(value.data, '\0', value.size)))
+        return weir_fail(err, WEIR_EDATA, "the value must be at most %zu KiB of text, with no U+0000",
+                         limit / WEIR_KIB);
+    if (strcmp(native, "sasl.jaas.config") == 0)
+        return value.size == 0 || weir_jaas_translate(value, arena, options, err);
+    if (strstr(native, ".class"))
+        return check_class(value, err);
+    if (!(property.ceiling ? lower_to(property.ceiling, &value, arena, err) : translate_value(native, &value, err)))
+        return false;
+    const char *copy = weir_arena_copy(arena, value).data;
+    return (copy || weir_fail_memory(err)) && (strstr(native, "ssl.truststore.") || check_value(native, copy, err)) &&
+           weir_kafka_options_set(options, native, copy, arena, err);
+}
+
+static const weir_setting *setting_behind(const weir_settings *settings, const char *native)
+{
+    WEIR_EACH (setting, settings->all) {
+        weir_kafka_property property = weir_kafka_property_of(setting->subject);
+        if (native && strcmp(setting->name, "kafka.") == 0 &&
+            weir_text_is(weir_text_of(property.native ? property.native : property.name), native))
+            return setting;
     }
-    for (size_t i = 0; i < WEIR_COUNT(renamed); i++)
-        if (names(name, renamed[i].java))
-            name = weir_text_of(renamed[i].native);
-    if (names(name, "sasl.jaas.config"))
-        return add_jaas(options, value, arena, ignored, err);
-    if (names(name, "sasl.mechanism") && weir_text_is_loosely(value, "GSSAPI"))
-        return weir_fail(err, WEIR_EDATA, "Kerberos is not supported");
-    if (names(name, "bootstrap.servers") && value.size == 0)
-        return weir_fail(err, WEIR_EDATA, "expected a list of host:port");
-    if (names(name, "ssl.endpoint.identification.algorithm") && value.size == 0)
-        value = WEIR_TEXT("none");
-    return add(options, name, value, arena, ignored, err);
+    return NULL;
+}
+
+/* Each client reads the stores again. This is so that a bad one is refused along with the line that names it. */
+static bool check_connection(const weir_settings *settings, const weir_kafka_options *options, weir_error *err)
+{
+    weir_arena scratch = {0};
+    const char *culprit = NULL;
+    bool ok = weir_connection_prepare(options, &scratch, &(weir_kafka_options){0}, &culprit, err);
+    weir_arena_free(&scratch);
+    const weir_setting *setting = ok ? NULL : setting_behind(settings, culprit);
+    return setting ? weir_setting_blame(setting, err) : ok;
+}
+
+static bool add_files_version(weir_kafka_options *options, weir_arena *arena, weir_error *err)
+{
+    uint64_t sum = 0;
+    WEIR_EACH (option, *options)
+        if (weir_kafka_property_of(weir_text_of(option->name)).traits & WEIR_NAMES_FILE)
+            sum = weir_file_fingerprint(option->value, sum);
+    return sum == 0 || weir_kafka_options_set(options, WEIR_FILES_VERSION,
+                                              weir_arena_printf(arena, "%" PRIx64, sum).data, arena, err);
 }
 
 bool weir_kafka_options_read(weir_settings *settings, weir_arena *arena, weir_kafka_options *options, weir_error *err)
@@ -203,7 +170,7 @@ bool weir_kafka_options_read(weir_settings *settings, weir_arena *arena, weir_ka
         if (!warning.data || !WEIR_PUSH(arena, settings->warnings, warning))
             return weir_fail_memory(err);
     }
-    return true;
+    return add_files_version(options, arena, err) && check_connection(settings, options, err);
 }
 
 bool weir_kafka_options_copy(const weir_kafka_options *from, weir_arena *arena, weir_kafka_options *to, weir_error *err)

@@ -10,7 +10,14 @@ typedef struct {
 
 typedef WEIR_VECTOR(weir_kafka_option) weir_kafka_options;
 
-/* Adds what the Java client's property `name` means here. `ignored` is set to the reason if that is nothing. */
+/* No client is given this option. It makes options differ once a file that they name has changed. */
+#define WEIR_FILES_VERSION "weir.files.version"
+
+/* Borrows both texts, and drops an earlier option of that name. A NULL value means that memory ran out. */
+bool weir_kafka_options_set(weir_kafka_options *options, const char *name, const char *value, weir_arena *arena,
+                            weir_error *err);
+/* Adds what the Java client's property `name` means here. `ignored` is set to the reason if that is nothing.
+ * It opens no file, so it may be tried on what a caller is not allowed to set. */
 bool weir_kafka_options_add(weir_kafka_options *options, weir_text name, weir_text value, weir_arena *arena,
                             const char **ignored, weir_error *err);
 /* Whether the caller of a procedure may set it. `own_broker` means a client that inherits none of the server's options.

@@ -137,7 +137,10 @@ static bool resolve(const weir_property *property, const char *database, weir_ar
     weir_text warning;
     if (!key.data)
         return false;
-    if (named.data && !weir_text_is_loosely(named, database)) {
+    if (weir_property_is_stray(property)) {
+        warning = weir_arena_printf(arena, "%s is not a setting. Should the line before it end in a backslash?",
+                                    property->origin);
+    } else if (named.data && !weir_text_is_loosely(named, database)) {
         warning = weir_arena_printf(arena, "%s: %s is for another database than %s", property->origin,
                                     property->key.data, database);
     } else if (recognise(key, &setting)) {
@@ -238,20 +241,44 @@ bool weir_settings_integer(const weir_settings *settings, const char *name, int6
     return weir_setting_blame(setting, err);
 }
 
+static bool mentions(weir_text text, const char *const *signs)
+{
+    for (; text.size > 0; text = weir_text_from(text, 1))
+        for (const char *const *sign = signs; *sign; sign++)
+            if (weir_text_take_prefix(&(weir_text){text.data, text.size}, *sign))
+                return true;
+    return false;
+}
+
+static bool is_of_streams(weir_text key)
+{
+    return weir_text_take_prefix(&key, "streams.");
+}
+
 bool weir_setting_is_secret(weir_text key)
 {
     static const char *const signs[] = {"pass",       "secret",  "jaas",    "user.info",    "token",
                                         "credential", "private", "key.pem", "keystore.key", "oauthbearer.config",
-                                        "assertion"};
-    weir_text rest = key;
-    if (weir_text_take_prefix(&rest, "streams."))
-        return false;
-    for (; key.size > 0; key = weir_text_from(key, 1)) {
-        for (size_t i = 0; i < WEIR_COUNT(signs); i++) {
-            rest = key;
-            if (weir_text_take_prefix(&rest, signs[i]))
-                return true;
-        }
-    }
-    return false;
+                                        "assertion",  NULL};
+    return !is_of_streams(key) && !weir_text_take_suffix(&key, ".token.endpoint.url") && mentions(key, signs);
+}
+
+bool weir_url_holds_password(weir_text url)
+{
+    return weir_text_contains(url, "://") && weir_text_contains(url, "@");
+}
+
+bool weir_property_is_secret(const weir_property *property)
+{
+    /* The last two are for a JAAS entry under a misspelt key, and a key that is given where its certificate should be.
+     */
+    static const char *const signs[] = {"LoginModule", "PRIVATE KEY", NULL};
+    return weir_setting_is_secret(property->key) ||
+           (!is_of_streams(property->key) &&
+            (weir_url_holds_password(property->value) || mentions(property->value, signs)));
+}
+
+bool weir_property_is_stray(const weir_property *property)
+{
+    return !weir_text_contains(property->key, ".");
 }

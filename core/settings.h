@@ -39,5 +39,10 @@ const char *weir_nearest_key(weir_text key, const char *const *keys, size_t coun
 bool weir_setting_blame(const weir_setting *setting, weir_error *err);
 /* True if the key's value must stay out of logs and results. */
 bool weir_setting_is_secret(weir_text key);
+/* The same, judging by the value too. */
+bool weir_property_is_secret(const weir_property *property);
+bool weir_url_holds_password(weir_text url);
+/* True if it looks like a piece of the value above it, which may be a secret: not even its key may be shown. */
+bool weir_property_is_stray(const weir_property *property);
 
 #endif

@@ -201,6 +201,7 @@ static bool take_findings(weir_topic *topic, weir_error *err)
     /* With fewer partitions it is another topic of the same name, and keys fall differently in it. */
     bool replaced = probe->acks.count < topic->partitions.count;
     topic->partitions.count = probe->acks.count;
+    topic->unverified |= probe->unverified;
     if (replaced || topic->modulus == 0)
         topic->modulus = (int32_t)probe->acks.count;
     for (size_t i = 0; i < probe->acks.count; i++) {

@@ -43,6 +43,10 @@ static void put_topic(weir_buffer *out, const weir_source *source, const weir_to
     weir_json_put_integer_member(out, "sequence", topic->acked.sequence);
     if (weir_topic_has_parked(topic))
         weir_json_put_integer_member(out, "parkedBytes", topic->parked->end);
+    if (topic->unverified)
+        weir_json_put_string_member(out, "warning",
+                                    WEIR_TEXT("Weir could not check what it had sent last, so a crash can repeat "
+                                              "records. Grant it Read on the topic"));
     if (fault)
         weir_json_put_string_member(out, "error", weir_text_of(fault->message));
     weir_put_u8(out, '}');

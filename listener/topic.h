@@ -71,6 +71,7 @@ typedef struct weir_topic {
     bool blamed;      /* and not only for another's sake */
     bool vetted;      /* since the server started, it has been seen to hold nothing of ours from the future */
     bool probed;      /* its probe has succeeded, and the findings wait to be stored */
+    bool unverified;  /* a probe was not allowed to read it, so records may have been repeated */
     bool orphaned;    /* scratch: its sender is being retired */
     int64_t retry_at, backoff, refresh_at;
     struct weir_probe *probe;

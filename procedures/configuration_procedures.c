@@ -10,8 +10,9 @@ static bool yield_settings(weir_call *call)
 {
     weir_configuration *configuration = weir_database_configuration(call->database);
     WEIR_EACH (property, configuration->properties) {
-        bool masked = weir_setting_is_secret(property->key) && !weir_is_reference(property);
-        weir_yield_named(call, property->key.data, weir_string(masked ? WEIR_TEXT("********") : property->value));
+        bool masked = weir_property_is_secret(property) && !weir_is_reference(property);
+        if (!weir_property_is_stray(property))
+            weir_yield_named(call, property->key.data, weir_string(masked ? WEIR_TEXT("********") : property->value));
     }
     weir_configuration_release(configuration);
     return true;

@@ -7,5 +7,8 @@
 
 /* Fails unless a caller may make these changes to the present settings. */
 bool weir_changes_check(const weir_properties *present, const weir_properties *changes, weir_error *err);
+/* Fails if making them could send elsewhere a credential of a connector's own, which `config` may hold. */
+bool weir_changes_spare_connector(const weir_properties *present, const weir_properties *changes,
+                                  const weir_properties *config, weir_error *err);
 
 #endif

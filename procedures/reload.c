@@ -33,12 +33,18 @@ static weir_configuration *configuration_of(weir_database *database, const weir_
     return NULL;
 }
 
+static bool add_environment(const weir_properties *written, weir_arena *arena, weir_properties *all, weir_error *err)
+{
+    weir_properties variables = {0};
+    return weir_environment_read(environ, arena, &variables, err) &&
+           weir_properties_merge(written, &variables, arena, all, err);
+}
+
 static weir_configuration *read_files(weir_database *database, weir_error *err)
 {
     const char *path = database->settings_file.text;
     weir_arena arena = {0};
     weir_properties written = {0};
-    weir_properties variables = {0};
     weir_properties all = {0};
     weir_error fault;
     /* Taken first, so that an edit during the reading is read again. */
@@ -54,8 +60,7 @@ static weir_configuration *read_files(weir_database *database, weir_error *err)
                                      &database->watched, &fault);
     if (database->watched.count != known)
         database->loaded_files = fingerprint(database);
-    ok = ok && weir_environment_read(environ, &arena, &variables, &fault) &&
-         weir_properties_merge(&written, &variables, &arena, &all, &fault);
+    ok = ok && add_environment(&written, &arena, &all, &fault);
     weir_connectors connectors = database->configuration ? database->configuration->connectors : (weir_connectors){0};
     weir_configuration *configuration =
         database->configuration || weir_connectors_load(database, &arena, &connectors, err)
@@ -156,17 +161,39 @@ void weir_database_watch_settings(weir_database *database)
     weir_configuration_release(configuration);
 }
 
-static bool may_be_saved(const weir_properties *present, const weir_properties *changes, weir_error *err)
+static bool come_from_the_file(const weir_properties *present, const weir_properties *changes, weir_error *err)
 {
     WEIR_EACH (change, *changes) {
         const weir_property *property = weir_properties_find(present, change->key);
         weir_text origin = weir_text_of(property ? property->origin : NULL);
-        if (property && !weir_text_take_prefix(&origin, "streams.conf,") &&
-            !weir_text_take_prefix(&origin, "streams.configuration."))
+        if (property && !weir_text_take_prefix(&origin, "streams.conf,"))
             return weir_fail(err, WEIR_EDATA, "%s comes from %s. Change it there, or use {save: false}",
                              change->key.data, property->origin);
     }
     return true;
+}
+
+static bool may_be_made(const weir_database *database, const weir_properties *present, const weir_properties *changes,
+                        weir_error *err)
+{
+    WEIR_EACH (entry, database->configuration->connectors)
+        if (!weir_changes_spare_connector(present, changes, &entry->connector.config, err))
+            return false;
+    return weir_changes_check(present, changes, err);
+}
+
+/* What is saved will meet the stored settings, and so any credential that an unsaved change has set aside. */
+static bool may_be_saved(const weir_database *database, const weir_properties *changes, weir_error *err)
+{
+    const char *path = database->settings_file.text;
+    weir_arena arena = {0};
+    weir_properties written = {0};
+    weir_properties stored = {0};
+    bool ok = (!weir_file_exists(path) || weir_properties_load(path, &arena, &written, &(weir_texts){0}, err)) &&
+              add_environment(&written, &arena, &stored, err) && come_from_the_file(&stored, changes, err) &&
+              may_be_made(database, &stored, changes, err);
+    weir_arena_free(&arena);
+    return ok;
 }
 
 static bool save_changes(weir_database *database, const weir_properties *changes, weir_error *err)
@@ -176,7 +203,7 @@ static bool save_changes(weir_database *database, const weir_properties *changes
     bool in_force = fingerprint(database) == database->loaded_files && !database->refused_change.code;
     weir_buffer content = {0};
     weir_buffer edited = {0};
-    bool ok = may_be_saved(&database->configuration->properties, changes, err) &&
+    bool ok = may_be_saved(database, changes, err) &&
               (!weir_file_exists(path) || weir_file_read(path, 16 * WEIR_MIB, &content, err)) &&
               weir_properties_edit(weir_buffer_text(&content), changes, &edited, err) &&
               weir_file_replace(path, weir_buffer_text(&edited), err);
@@ -196,7 +223,7 @@ bool weir_database_change_settings(weir_database *database, const weir_propertie
     weir_arena arena = {0};
     weir_properties merged = {0};
     weir_configuration *configuration =
-        weir_changes_check(&present->properties, changes, err) &&
+        may_be_made(database, &present->properties, changes, err) &&
                 weir_properties_merge(&present->properties, changes, &arena, &merged, err)
             ? configuration_of(database, &merged, NULL, &present->connectors, err)
             : NULL;
