@@ -10,6 +10,8 @@ enum { WATCH_INTERVAL_MS = 3000, WATCH_TIMEOUT_MS = 5000 };
 
 /* librdkafka repeats a lasting fault every half minute. */
 enum { DIAGNOSIS_LIFETIME_MS = 40000 };
+/* And it asks for a token again after this long. */
+enum { TOKEN_RETRY_MS = 10000 };
 
 struct weir_client {
     rd_kafka_t *handle;
@@ -213,9 +215,23 @@ rd_kafka_t *weir_client_handle(const weir_client *client)
     return client->handle;
 }
 
+/* Such a client tries no broker, so it never hears that all are down. */
+static bool lacks_first_token(weir_client *client)
+{
+    WEIR_LOCKED(&client->lock);
+    if (!client->diagnosis || !client->diagnosis->before_connecting ||
+        weir_now() - client->diagnosed_at > TOKEN_RETRY_MS)
+        return false;
+    char *cluster = rd_kafka_clusterid(client->handle, 0);
+    bool has_connected = cluster;
+    rd_kafka_mem_free(client->handle, cluster);
+    return !has_connected;
+}
+
 unsigned weir_client_rejections(weir_client *client)
 {
     rd_kafka_poll(client->handle, 0);
+    client->rejections += lacks_first_token(client);
     return client->rejections;
 }
 

@@ -46,7 +46,7 @@ static bool add(weir_connector *connector, const weir_member *member, const char
     if (weir_properties_find(&connector->config, property.key))
         return weir_fail(err, WEIR_EDATA, "%s: %s: it is given twice", origin, property.key.data);
     /* A password for Bolt is of no use here, so it is not kept. */
-    if (weir_connector_key_is_remote(property.key) && weir_connector_key_is_secret(property.key))
+    if (weir_connector_key_is_remote(property.key) && weir_connector_holds_secret(&property))
         property.value = WEIR_TEXT(WEIR_MASK);
     return WEIR_PUSH(arena, connector->config, property) || weir_fail_memory(err);
 }
@@ -84,12 +84,12 @@ bool weir_connector_read_document(const weir_value *document, weir_text file, we
                                arena, connector, err);
 }
 
-bool weir_connector_key_is_secret(weir_text key)
+bool weir_connector_holds_secret(const weir_property *property)
 {
     /* A topic's name may well have "pass" in it. */
-    weir_text rest = key;
-    bool names_topic = weir_text_take_prefix(&rest, "neo4j.") && weir_text_contains(key, ".topic.");
-    return !names_topic && weir_setting_is_secret(key);
+    weir_text rest = property->key;
+    bool names_topic = weir_text_take_prefix(&rest, "neo4j.") && weir_text_contains(property->key, ".topic.");
+    return !names_topic && weir_property_is_secret(property);
 }
 
 bool weir_connector_show(const weir_connector *connector, weir_arena *arena, weir_value *config, weir_error *err)
@@ -98,8 +98,7 @@ bool weir_connector_show(const weir_connector *connector, weir_arena *arena, wei
     if (!config->map.items)
         return weir_fail_memory(err);
     WEIR_EACH (property, connector->config)
-        config->map.items[config->map.count++] =
-            (weir_member){property->key, weir_string(weir_connector_key_is_secret(property->key) ? WEIR_TEXT(WEIR_MASK)
-                                                                                                 : property->value)};
+        config->map.items[config->map.count++] = (weir_member){
+            property->key, weir_string(weir_connector_holds_secret(property) ? WEIR_TEXT(WEIR_MASK) : property->value)};
     return true;
 }

@@ -63,8 +63,7 @@ static bool replace(weir_database *database, const weir_connector_entry *old, co
 
 static bool is_masked(const weir_property *property)
 {
-    return weir_text_is(property->value, WEIR_MASK) && weir_connector_key_is_secret(property->key) &&
-           !weir_connector_key_is_remote(property->key);
+    return weir_text_is(property->value, WEIR_MASK) && !weir_connector_key_is_remote(property->key);
 }
 
 /* Whether each of a's settings that could decide where a secret goes is the same in b, or masked. */
@@ -74,9 +73,9 @@ static bool goes_to_same_peers(const weir_properties *a, const weir_properties *
         const weir_property *other = weir_properties_find(b, property->key);
         bool matters =
             weir_connector_client_property(property->key).data || weir_text_contains(property->key, "onverter");
-        if (matters && !(other && (is_masked(property) || is_masked(other) ||
-                                   (!weir_connector_key_is_secret(property->key) &&
-                                    weir_text_equal(property->value, other->value)))))
+        if (matters &&
+            !(other && (is_masked(property) || is_masked(other) ||
+                        (!weir_connector_holds_secret(property) && weir_text_equal(property->value, other->value)))))
             return false;
     }
     return true;

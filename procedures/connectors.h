@@ -25,7 +25,7 @@ bool weir_connector_read(weir_text name, const weir_value *config, weir_text fil
 /* Takes {"name": ..., "config": {...}}, or just the config. */
 bool weir_connector_read_document(const weir_value *document, weir_text file, weir_arena *arena,
                                   weir_connector *connector, weir_error *err);
-bool weir_connector_key_is_secret(weir_text key);
+bool weir_connector_holds_secret(const weir_property *property);
 /* A map, with its secrets masked. It borrows from the connector. */
 bool weir_connector_show(const weir_connector *connector, weir_arena *arena, weir_value *config, weir_error *err);
 

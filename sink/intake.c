@@ -1,5 +1,6 @@
 /* A session's reading thread: it decodes and prepares the next loads while the writers commit the last. */
 #include "core/formats/decoder.h"
+#include "core/security/diagnosis.h"
 #include "sink/session.h"
 
 #include <inttypes.h>
@@ -216,6 +217,8 @@ static bool receive(intake *in, rd_kafka_message_t *message)
               weir_fail(&in->trouble.error, WEIR_ERETRY, "cannot read topic %s, partition %" PRId32 ": %s",
                         message->rkt ? rd_kafka_topic_name(message->rkt) : "", message->partition,
                         rd_kafka_message_errstr(message));
+    if (weir_advice_on_rights(message->err))
+        weir_error_advise(&in->trouble.error, "%s", weir_advice_on_rights(message->err));
     rd_kafka_message_destroy(message);
     return ok;
 }

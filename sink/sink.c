@@ -37,6 +37,7 @@ typedef struct {
     weir_error broker; /* why the last survey failed */
     weir_trouble trouble;
     bool failed;
+    bool on_probation; /* the last session ended in trouble, and this one has yet to show that it is over */
     int64_t next_survey, next_opening, retry_ms, opened_at, busy_until, handled;
     weir_buffer details;
 } keeper;
@@ -80,12 +81,14 @@ static void open_session(keeper *keep)
 static void tend_session(keeper *keep)
 {
     if (!weir_session_tend(keep->session, &keep->trouble)) {
+        keep->on_probation = keep->trouble.error.code == WEIR_ERETRY;
         close_session(keep);
     } else if (keep->survey.changed) {
         keep->trouble = (weir_trouble){0};
         close_session(keep);
     } else if (weir_now() - keep->opened_at > LONGEST_RETRY_MS) {
         keep->retry_ms = 0;
+        keep->on_probation = false;
     }
 }
 
@@ -121,7 +124,7 @@ static void show_state(keeper *keep)
                               : keep->trouble.error.code  ? &keep->trouble.error
                                                           : NULL;
     sink->obstacle = keep->trouble.obstacle;
-    if (sink->wanted == WEIR_RUNNING)
+    if (sink->wanted == WEIR_RUNNING && (cause || !keep->on_probation))
         weir_flow_set(&sink->context.flow, keep->failed ? WEIR_FAILED : cause ? WEIR_RETRYING : WEIR_RUNNING, cause);
 }
 
@@ -142,9 +145,10 @@ static void do_round(keeper *keep)
     keep->survey.changed &= keep->session != NULL;
     if (sink->halting)
         return;
+    int64_t handled = sink->context.flow.records + sink->context.rejected;
+    keep->on_probation &= handled == keep->handled;
     show_details(keep);
     show_state(keep);
-    int64_t handled = sink->context.flow.records + sink->context.rejected;
     if (handled != keep->handled)
         keep->busy_until = weir_now() + BUSY_FOR_MS;
     keep->handled = handled;

@@ -7,25 +7,27 @@
 
 static const weir_diagnosis wrong_name = {
     "has a certificate for another host name",
-    "Use a name that the certificate has, both in kafka.bootstrap.servers and in the broker's advertised.listeners"};
+    "Use a name that the certificate has, both in kafka.bootstrap.servers and in the broker's advertised.listeners",
+    false};
 static const weir_diagnosis out_of_date = {"has a certificate that has expired or is not valid yet",
-                                           "Renew the certificate, or correct this machine's clock"};
+                                           "Renew the certificate, or correct this machine's clock", false};
 static const weir_diagnosis untrusted = {
     "has a certificate from an authority that Weir does not trust",
-    "Put that authority's root certificate in a store, and name the store in kafka.ssl.truststore.location"};
+    "Put that authority's root certificate in a store, and name the store in kafka.ssl.truststore.location", false};
 static const weir_diagnosis unwelcome = {"does not accept Weir's certificate, or wants one",
                                          "Name a store in kafka.ssl.keystore.location whose certificate is valid, and "
-                                         "from an authority that the broker trusts"};
+                                         "from an authority that the broker trusts",
+                                         false};
 static const weir_diagnosis wrong_mechanism = {"does not offer this SASL mechanism",
-                                               "Set kafka.sasl.mechanism to one that it offers"};
+                                               "Set kafka.sasl.mechanism to one that it offers", false};
 static const weir_diagnosis no_token = {
     "needs a token, and the token endpoint gave none",
-    "Check kafka.sasl.oauthbearer.token.endpoint.url, kafka.https.ca.location, and the client's id and secret"};
-static const weir_diagnosis wrong_token = {"refused the token",
-                                           "Check its scope, and the issuer and audience that the broker expects"};
+    "Check kafka.sasl.oauthbearer.token.endpoint.url, kafka.https.ca.location, and the client's id and secret", true};
+static const weir_diagnosis wrong_token = {
+    "refused the token", "Check its scope, and the issuer and audience that the broker expects", false};
 static const weir_diagnosis wrong_password = {
     "refused the user name or password",
-    "Correct them in kafka.sasl.jaas.config, or in kafka.sasl.username and kafka.sasl.password"};
+    "Correct them in kafka.sasl.jaas.config, or in kafka.sasl.username and kafka.sasl.password", false};
 
 /* The first that matches counts. A broker that merely went away in the midst of a log-in has refused nothing. */
 static const struct {

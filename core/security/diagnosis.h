@@ -3,10 +3,12 @@
 #define WEIR_DIAGNOSIS_H
 
 #include <librdkafka/rdkafka.h>
+#include <stdbool.h>
 
 typedef struct {
     const char *headline; /* follows "the broker at <address> " */
     const char *advice;
+    bool before_connecting; /* no broker was tried */
 } weir_diagnosis;
 
 /* `reason` is librdkafka's, and `verdict` is OpenSSL's on the last certificate that it refused. NULL if the fault is

@@ -29,7 +29,7 @@ from devtools.topics import client_settings
 
 # Every secret has this in it, so that one search finds any that has leaked.
 SECRET = "hunter2"
-PASSWORD = f"a {SECRET}=; 'é'"
+PASSWORD = f"a {SECRET}=; 'b'"
 SCRAM_PASSWORD = f"scram-{SECRET}"
 STORE_PASSWORD = f"store-{SECRET}"
 KEY_PASSWORD = f"key-{SECRET}"

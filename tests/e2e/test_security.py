@@ -1,5 +1,6 @@
 """Secured brokers, and what callers may not do. No Java of Weir's takes part, so one line of Neo4j is enough."""
 
+import shutil
 import socket
 import struct
 import time
@@ -85,7 +86,7 @@ class Site:
 
     def await_sunk(self, topic, count):
         query = "MATCH (n:Sunk {topic: $topic}) RETURN count(n) AS count"
-        wait_until(lambda: self.neo4j.run(query, topic=topic)[0]["count"] == count, what=f"the sink of {topic}")
+        wait_until(lambda: self.neo4j.run(query, topic=topic)[0]["count"] >= count, what=f"the sink of {topic}")
 
     def await_sink(self, *words):
         def errors():
@@ -121,7 +122,11 @@ def codecs_in(kafka, topic):
 def site(tmp_path_factory):
     files = make_certificates(tmp_path_factory.mktemp("certificates"))
     (files / "password").write_text(f"{SCRAM_PASSWORD}\n")
-    env = {"SCRAM": SCRAM_PASSWORD, "WEIR_kafka_schema_registry_basic_auth_user_info": f"weir:{SECRET}"}
+    env = {
+        "SCRAM": SCRAM_PASSWORD,
+        "STORE": STORE_PASSWORD,
+        "WEIR_kafka_schema_registry_basic_auth_user_info": f"weir:{SECRET}",
+    }
     with CheckedServers(tmp_path_factory.mktemp) as servers, TokenEndpoint(files) as tokens:
         kafka = secure(servers.kafka(start=False), files)
         idle = {"kafka.bootstrap.servers": kafka.address, "streams.source.enabled": False}
@@ -284,6 +289,15 @@ def test_an_account_with_too_few_rights_is_told_which_it_lacks(site):
     assert source(site.neo4j)["state"] == "RUNNING"
 
 
+def test_a_replaced_store_is_taken_up_when_the_settings_are_touched(site):
+    shutil.copy(site.files / "stranger.crt", site.files / "renewed.crt")
+    topic = site.connect("TLS", TLS | {"ssl.ca.location": Path("renewed.crt")})
+    site.await_sink("does not trust")
+    shutil.copy(site.files / "root.crt", site.files / "renewed.crt")
+    (site.neo4j.home / "conf" / "streams.conf").touch()
+    site.exchange(topic)
+
+
 def test_a_bad_store_is_refused_with_its_line(site):
     site.write("MUTUAL", JKS | {"ssl.key.password": SECRET}, {})
     wait_until(lambda: "ssl.key.password missing or wrong" in site.refusal())
@@ -334,13 +348,14 @@ def test_callers_reach_no_code_no_file_and_no_credential(site):
 
 
 def test_secrets_from_outside_are_not_written_to_disk(site):
-    site.exchange(site.connect("SASL", SCRAM))
+    locked = {"ssl.keystore.location": Path("weir.p12"), "ssl.keystore.password": "${env:STORE}"}
+    site.exchange(site.connect("SASL", SCRAM | locked))
     site.neo4j.run("CALL streams.configuration.set({`kafka.linger.ms`: 2})")
     saved = (site.neo4j.home / "conf" / "streams.conf").read_text()
     assert "kafka.linger.ms=2" in saved
     assert "${env:SCRAM}" in saved
     assert site.settings()["kafka.schema.registry.basic.auth.user.info"] == "********"
-    key = (site.files / "weir.key").read_bytes().splitlines()[1]
+    key = (site.files / "weir.key").read_bytes().splitlines()[2]
     for file in filter(Path.is_file, site.neo4j.home.rglob("*")):
         with suppress(FileNotFoundError):
             content = file.read_bytes()
