@@ -5,10 +5,10 @@ from contextlib import closing
 
 import pytest
 from neo4j.exceptions import Neo4jError
-from web import fetch
 
 from sinks import LiveSinks, committed, create, values, wait_for_sink, wipe
 from support import HTTP_MOUNT, Record, create_topic, produce, read_topic, status, unique_name, wait_until
+from web import fetch
 
 SINK = "org.neo4j.connectors.kafka.sink.Neo4jConnector"
 

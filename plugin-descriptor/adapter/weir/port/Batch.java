@@ -186,7 +186,7 @@ final class Batch implements AutoCloseable {
 
     private long degree(long id, RelationshipSelection selection) {
         visit(false, id);
-        return node.supportsFastDegreeLookup() ? node.degree(selection) : SPARSE_DEGREE;
+        return node.supportsFastDegreeLookup() ? Line.degree(node, selection) : SPARSE_DEGREE;
     }
 
     private void walk(long from, RelationshipSelection selection, long[] others, int place, Wire out) {

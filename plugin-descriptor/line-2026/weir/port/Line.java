@@ -9,6 +9,7 @@ import java.util.stream.Stream;
 import org.neo4j.common.DependencyResolver;
 import org.neo4j.configuration.Config;
 import org.neo4j.configuration.GraphDatabaseSettings;
+import org.neo4j.internal.kernel.api.NodeCursor;
 import org.neo4j.io.fs.FileSystemAbstraction;
 import org.neo4j.kernel.BinarySupportedKernelVersions;
 import org.neo4j.kernel.impl.transaction.log.entry.LogEntryReader;
@@ -22,17 +23,16 @@ import org.neo4j.logging.internal.LogService;
 import org.neo4j.memory.EmptyMemoryTracker;
 import org.neo4j.storageengine.api.ClosedTransactionMetadata;
 import org.neo4j.storageengine.api.CommandReaderFactory;
+import org.neo4j.storageengine.api.RelationshipSelection;
 import org.neo4j.storageengine.api.StorageEngineFactory;
 import org.neo4j.storageengine.api.TransactionIdStore;
 
 /** What is peculiar to Neo4j 2026. */
 final class Line {
-    /** It was renamed early in the year. */
+    /** Early in the year, the first had another name and the second another result. */
     private static final Method LAST_CLOSED =
-            Stream.of(TransactionIdStore.class.getMethods())
-                    .filter(method -> method.getName().matches("get(Last|HighestGapFree)ClosedTransaction"))
-                    .findAny()
-                    .orElseThrow();
+            find(TransactionIdStore.class, "get(Last|HighestGapFree)ClosedTransaction");
+    private static final Method DEGREE = find(NodeCursor.class, "degree");
 
     private Line() {
     }
@@ -42,11 +42,11 @@ final class Line {
     }
 
     static ClosedTransactionMetadata lastClosed(TransactionIdStore ids) {
-        try {
-            return (ClosedTransactionMetadata) LAST_CLOSED.invoke(ids);
-        } catch (ReflectiveOperationException e) {
-            throw new IllegalStateException(e);
-        }
+        return (ClosedTransactionMetadata) call(LAST_CLOSED, ids);
+    }
+
+    static long degree(NodeCursor node, RelationshipSelection selection) {
+        return ((Number) call(DEGREE, node, selection)).longValue();
     }
 
     static long oldestFile(LogFile files) {
@@ -65,6 +65,18 @@ final class Line {
                 new LogPruneStrategyFactory(), Clock.systemUTC(), policy, new ReentrantLock(),
                 of.resolveDependency(TransactionIdStore.class), commands(of), versions(of),
                 EmptyMemoryTracker.INSTANCE);
+    }
+
+    private static Method find(Class<?> type, String name) {
+        return Stream.of(type.getMethods()).filter(method -> method.getName().matches(name)).findAny().orElseThrow();
+    }
+
+    private static Object call(Method method, Object target, Object... arguments) {
+        try {
+            return method.invoke(target, arguments);
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException(e);
+        }
     }
 
     private static CommandReaderFactory commands(DependencyResolver of) {

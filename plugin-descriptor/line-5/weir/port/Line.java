@@ -9,6 +9,7 @@ import java.util.regex.Pattern;
 import org.neo4j.common.DependencyResolver;
 import org.neo4j.configuration.Config;
 import org.neo4j.configuration.GraphDatabaseSettings;
+import org.neo4j.internal.kernel.api.NodeCursor;
 import org.neo4j.io.fs.FileSystemAbstraction;
 import org.neo4j.kernel.BinarySupportedKernelVersions;
 import org.neo4j.kernel.impl.transaction.log.entry.LogEntryReader;
@@ -21,6 +22,7 @@ import org.neo4j.kernel.impl.transaction.log.pruning.LogPruningImpl;
 import org.neo4j.logging.internal.LogService;
 import org.neo4j.storageengine.api.ClosedTransactionMetadata;
 import org.neo4j.storageengine.api.CommandReaderFactory;
+import org.neo4j.storageengine.api.RelationshipSelection;
 import org.neo4j.storageengine.api.StorageEngineFactory;
 import org.neo4j.storageengine.api.TransactionIdStore;
 
@@ -40,6 +42,10 @@ final class Line {
 
     static ClosedTransactionMetadata lastClosed(TransactionIdStore ids) {
         return ids.getLastClosedTransaction();
+    }
+
+    static long degree(NodeCursor node, RelationshipSelection selection) {
+        return node.degree(selection);
     }
 
     static long oldestFile(LogFile files) {
