@@ -52,13 +52,12 @@ static bool choose_sink(weir_call *call, weir_description *sink, const char **to
     if (!(name.data || weir_fail_memory(call->err)) ||
         !weir_sinks_view(call->database->sinks, name, &call->arena, &views, call->err))
         return false;
-    *sink = views.count > 0 ? views.items[0].description : weir_description_default();
+    *sink = views.count > 0 ? views.items[0].description : call->configuration->sinks->model;
     if (!read_strategy(call, &sink->strategy, &own_strategy))
         return false;
     *topic = views.count > 0 && !weir_texts_contain(&sink->topics, name) ? sink->topics.items[0].data : name.data;
     if (views.count > 0 || !own_strategy)
         return weir_sinks_view_one(call->database->sinks, name, &call->arena, &(weir_description){0}, call->err);
-    sink->options = call->configuration->options;
     return weir_topic_check_name(name, call->err);
 }
 

@@ -34,7 +34,7 @@ typedef struct {
     size_t topic; /* an index into the description's */
     int32_t partition;
     int64_t offset;
-    weir_order_mark mark; /* after the bad record */
+    weir_order_mark mark; /* after the bad record; of a gap, just the number that follows it */
 } weir_obstacle;
 
 /* No trouble if the error's code is WEIR_OK. */

@@ -43,7 +43,13 @@ bool weir_errand_run(weir_errand *errand, bool (*work)(weir_errand *errand))
     weir_monitor_init(&under_way.lock);
     errand->strategy = weir_strategy_new(&errand->description->strategy, errand->arena, errand->err);
     errand->writer = errand->strategy ? weir_writer_new(errand->commons->graph, errand->err) : NULL;
-    bool ok = errand->writer && supervise(&under_way);
+    const weir_description *given = errand->description;
+    weir_decoding decoding = {0};
+    errand->description = &decoding.description;
+    bool ok =
+        errand->writer && weir_decoding_open(&decoding, given, &errand->overdue, errand->err) && supervise(&under_way);
+    errand->description = given;
+    weir_decoding_close(&decoding);
     weir_writer_free(errand->writer);
     weir_load_free(&errand->load);
     weir_kafka_reader_free(errand->reader);

@@ -1,5 +1,4 @@
 /* A session's reading thread: it decodes and prepares the next loads while the writers commit the last. */
-#include "core/formats/decoder.h"
 #include "core/security/diagnosis.h"
 #include "sink/session.h"
 
@@ -256,7 +255,8 @@ static bool watch_for_gap(intake *in)
                            "waiting for the source's record %" PRId64 " (weir.seq) in topic %s. Check the source",
                            gap.missing, topic);
         if (gap.next) {
-            found.obstacle = (weir_obstacle){.kind = WEIR_MISSING_NUMBER, .topic = gap.topic};
+            found.obstacle =
+                (weir_obstacle){.kind = WEIR_MISSING_NUMBER, .topic = gap.topic, .mark.dense_from = gap.next};
             weir_advise_skip(in->session->context, "go on regardless", &found.error);
         }
     }
@@ -313,23 +313,16 @@ static bool begin_order(intake *in)
 
 void *weir_intake_run(void *session)
 {
-    intake in = {.session = session};
-    weir_description reading = in.session->context->description;
-    weir_decoder *keys = NULL;
-    weir_decoder *values = NULL;
-    in.description = &reading;
-    bool ok =
-        weir_decoder_open(&reading.key_format, &in.session->ended, &keys, &reading.key_codec, &in.trouble.error) &&
-        weir_decoder_open(&reading.value_format, &in.session->ended, &values, &reading.value_codec,
-                          &in.trouble.error) &&
-        (!weir_description_is_replica(in.description) || begin_order(&in));
+    weir_decoding decoding;
+    intake in = {.session = session, .description = &decoding.description};
+    bool ok = weir_decoding_open(&decoding, &in.session->context->description, &in.session->ended, &in.trouble.error) &&
+              (!weir_description_is_replica(in.description) || begin_order(&in));
     while (ok && !in.session->ended)
         ok = take_round(&in);
     weir_session_end(in.session, &in.trouble);
     for (size_t i = 0; i < WEIR_MAX_LANES; i++)
         weir_load_free(&in.filling[i]);
     weir_replica_order_free(in.order);
-    weir_decoder_free(keys);
-    weir_decoder_free(values);
+    weir_decoding_close(&decoding);
     return NULL;
 }

@@ -5,6 +5,21 @@
 /* What librdkafka keeps for each message, beside its bytes. */
 enum { MESSAGE_OVERHEAD = 320 };
 
+bool weir_decoding_open(weir_decoding *decoding, const weir_description *description, const atomic_bool *cancel,
+                        weir_error *err)
+{
+    *decoding = (weir_decoding){.description = *description};
+    weir_description *ready = &decoding->description;
+    return weir_decoder_open(&ready->key_format, cancel, &decoding->keys, &ready->key_codec, err) &&
+           weir_decoder_open(&ready->value_format, cancel, &decoding->values, &ready->value_codec, err);
+}
+
+void weir_decoding_close(weir_decoding *decoding)
+{
+    weir_decoder_free(decoding->keys);
+    weir_decoder_free(decoding->values);
+}
+
 static bool prepare(weir_item *item, const weir_description *description, const weir_strategy *strategy,
                     weir_arena *arena, weir_error *err)
 {

@@ -2,6 +2,7 @@
 #ifndef WEIR_LOAD_H
 #define WEIR_LOAD_H
 
+#include "core/formats/decoder.h"
 #include "core/kafka_reader.h"
 #include "sink/description.h"
 #include "sink/replica_order.h"
@@ -31,6 +32,17 @@ typedef struct {
     WEIR_VECTOR(weir_item) all;
     size_t message_bytes;
 } weir_load;
+
+/* A description whose codecs are ready for one thread to use. */
+typedef struct {
+    weir_description description;
+    weir_decoder *keys, *values;
+} weir_decoding;
+
+/* It must be closed even after a failure. `cancel` ends a wait for a schema registry. */
+bool weir_decoding_open(weir_decoding *decoding, const weir_description *description, const atomic_bool *cancel,
+                        weir_error *err);
+void weir_decoding_close(weir_decoding *decoding);
 
 /* Decodes and prepares the item's message, and sets its work or its fault. Fails only if that is not to blame. */
 bool weir_item_prepare(weir_item *item, const weir_description *description, const weir_strategy *strategy,

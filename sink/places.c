@@ -186,9 +186,12 @@ static bool skip(weir_survey *survey, const weir_obstacle *obstacle, weir_arena 
     if (!weir_progress_get(context->commons->progress, context->description.group.data,
                            context->description.topics.items[obstacle->topic].data, arena, &at.cursor, err))
         return false;
-    if (obstacle->kind == WEIR_BAD_RECORD && (size_t)obstacle->partition < at.cursor.offsets.count)
+    if (obstacle->kind == WEIR_MISSING_NUMBER) {
+        at.cursor.mark.dense_from = obstacle->mark.dense_from;
+    } else if ((size_t)obstacle->partition < at.cursor.offsets.count) {
         at.cursor.offsets.items[obstacle->partition] = obstacle->offset + 1;
-    at.cursor.mark = obstacle->mark;
+        at.cursor.mark = obstacle->mark;
+    }
     return put(context, &at.cursor, err);
 }
 

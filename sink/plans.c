@@ -103,6 +103,8 @@ weir_sink_plans *weir_sink_plans_read(weir_settings *settings, const weir_kafka_
     bool ok = (plans || weir_fail_memory(err)) && read_model(settings, &model, err) &&
               weir_deserializer_read(settings, true, arena, &model.key_format, &model.key_codec, err) &&
               weir_deserializer_read(settings, false, arena, &model.value_format, &model.value_codec, err);
+    if (ok)
+        plans->model = model;
     for (size_t i = 0; ok && i < WEIR_COUNT(strategy_keys); i++) {
         const char *key = strategy_keys[i].key;
         model.strategy = (weir_strategy_spec){.kind = strategy_keys[i].kind};

@@ -247,7 +247,9 @@ static void advance(weir_replica_order *order, topic_state *topic, const front *
     if (record->sequence && kind != REPEAT)
         partition->last_id = record->id;
     if (kind != UNNUMBERED && kind != REPEAT) {
-        int64_t dense_from = kind != FIRST ? topic->mark.dense_from : record->sequence == 1 ? 0 : seen->highest;
+        int64_t dense_from = kind == FIRST && topic->mark.sequence ? 0 : topic->mark.dense_from;
+        if (kind == FIRST && record->sequence > 1)
+            dense_from = WEIR_MAX(dense_from, seen->highest);
         topic->mark = (weir_order_mark){record->sequence, dense_from, record->id};
         /* Where numbers may be missing, so may the record that ends the transaction. */
         bool open = !record->last && record->sequence >= dense_from;

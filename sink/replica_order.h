@@ -11,7 +11,7 @@ enum { WEIR_WHOLE_RECORDS = 100000, WEIR_WHOLE_BYTES = 64 << 20 };
 /* How far a topic's numbered records have come. A zeroed mark takes up the numbering wherever it finds it. */
 typedef struct {
     int64_t sequence;
-    int64_t dense_from; /* numbers up to this one may be missing, because the partitions began at different points */
+    int64_t dense_from; /* lower numbers may be missing: partitions began at different points, or a gap was passed */
     weir_record_id id;
 } weir_order_mark;
 

@@ -8,6 +8,7 @@
 /* What the sinks are asked to do. */
 typedef struct weir_sink_plans {
     weir_descriptions all;
+    weir_description model; /* what the sinks of streams.conf have in common */
 } weir_sink_plans;
 
 /* The result lives in the arena, and borrows from the settings and the options. NULL on failure. */

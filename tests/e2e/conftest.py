@@ -65,3 +65,10 @@ def new_neo4j(servers, line):
 def feed(neo4j, kafka):
     with ExitStack() as cleanup:
         yield Feed(neo4j, kafka, cleanup)
+
+
+@pytest.fixture
+def one_line(line):
+    """Skips a test on all lines but one."""
+    if line != "5":
+        pytest.skip("Neo4j's release plays no part in this")

@@ -79,7 +79,7 @@ def test_rest_calls_answer_as_connect_does(neo4j, kafka, name, topic):
     assert f"{name}/{topic}" not in status(neo4j)
 
 
-def test_older_names_and_topic_expressions(neo4j, kafka, name):
+def test_older_names_and_topic_expressions(one_line, neo4j, kafka, name):
     chosen, passed_over = create_topic(kafka, unique_name("in.1")), create_topic(kafka, unique_name("out"))
     envelope = {"schema": {"type": "struct", "fields": [{"field": "i", "type": "double"}]}, "payload": {"i": 1}}
     produce(kafka, chosen, [envelope, Record({"i": 2}, headers={"trace": "t"})])
@@ -115,7 +115,7 @@ def test_older_names_and_topic_expressions(neo4j, kafka, name):
     assert letter.headers["__connect.errors.stage"] == b"VALUE_CONVERTER"
 
 
-def test_what_weir_cannot_do_is_refused_by_name(neo4j, name):
+def test_what_weir_cannot_do_is_refused_by_name(one_line, neo4j, name):
     for change, complaint in [
         ({"connector.class": "io.debezium.connector.mysql.MySqlConnector"}, "MySqlConnector"),
         ({"transforms": "unwrap"}, "cannot apply unwrap"),
@@ -136,7 +136,7 @@ def test_what_weir_cannot_do_is_refused_by_name(neo4j, name):
     assert neo4j.run("CALL streams.connector.list()") == []
 
 
-def test_another_address_inherits_no_credentials(neo4j, kafka, name, topic):
+def test_another_address_inherits_no_credentials(one_line, neo4j, kafka, name, topic):
     """The broker has no SASL, so only a client without the server's settings can read from it."""
     produce(kafka, topic, [create("Item", i=1)])
     account = {"kafka.security.protocol": "SASL_PLAINTEXT", "kafka.sasl.mechanism": "PLAIN"}
@@ -146,7 +146,7 @@ def test_another_address_inherits_no_credentials(neo4j, kafka, name, topic):
         wait_for_sink(neo4j, f"{name}/{topic}", records=1)
 
 
-def test_connectors_survive_a_restart_and_follow_their_files(kafka, new_neo4j):
+def test_connectors_survive_a_restart_and_follow_their_files(one_line, kafka, new_neo4j):
     filed, stored = (create_topic(kafka, unique_name()) for _ in range(2))
     name = unique_name("filed")
     worker = {"value.converter": "org.apache.kafka.connect.storage.StringConverter"}

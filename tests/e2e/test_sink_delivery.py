@@ -25,12 +25,6 @@ def sinks(neo4j):
 
 
 @pytest.fixture
-def one_line(line):
-    if line != "5":
-        pytest.skip("Neo4j's release plays no part in this")
-
-
-@pytest.fixture
 def topic(kafka):
     return create_topic(kafka, unique_name())
 

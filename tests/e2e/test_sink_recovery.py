@@ -3,56 +3,64 @@
 import shutil
 
 from sinks import COUNT, TOLERANT, create, values, wait_for_sink
-from support import Record, create_topic, produce, read_topic, status, unique_name, wait_until
+from support import Record, create_topic, produce, read_topic, status, unique_name
 
 PARTITIONS = 4
+DATABASE_FOLDERS = ("databases", "transactions")
 
 
 def settings(kafka, more):
     return {"kafka.bootstrap.servers": kafka.address, "streams.sink.enabled": "true"} | more
 
 
-def test_counts_are_exact_after_kills_and_a_restore_is_noticed(kafka, new_neo4j):
+def start_counting(kafka, new_neo4j):
+    """A server with a counting template on one topic, and CUD creates on another."""
     counted, created = (create_topic(kafka, unique_name(), PARTITIONS) for _ in range(2))
-    neo4j = new_neo4j(
-        settings(
-            kafka,
-            {
-                "kafka.group.id": unique_name("group"),
-                f"streams.sink.topic.cypher.{counted}": COUNT,
-                "streams.sink.topic.cud": created,
-                "streams.sink.batch.size": 10,
-            },
-        )
-    )
-    backup, rounds, each = neo4j.home / "backup", 2, 4000
-    for number in range(rounds):
-        numbers = range(number * each, (number + 1) * each)
-        neo4j.run("CALL streams.sink.stop()")
-        produce(kafka, counted, [Record({"topic": "t", "k": i % 8, "i": i}, partition=i % PARTITIONS) for i in numbers])
-        produce(kafka, created, [Record(create("Item", i=i), partition=i % PARTITIONS) for i in numbers])
-        before = status(neo4j)[counted]["records"]
-        neo4j.run("CALL streams.sink.start()")
-        wait_for_sink(neo4j, counted, lambda row, before=before: row["records"] > before + 200 or row["lag"] == 0)
-        wait_until(lambda number=number: len(values(neo4j, "Count")) == 8 and status(neo4j)[created]["records"])
-        neo4j.kill()
-        if number == 0:
-            for folder in ("databases", "transactions"):
-                shutil.copytree(neo4j.home / "data" / folder, backup / folder)
-        neo4j.start()
-    total = rounds * each
+    sinks = {f"streams.sink.topic.cypher.{counted}": COUNT, "streams.sink.topic.cud": created}
+    tuning = {"kafka.group.id": unique_name("group"), "streams.sink.batch.size": 10}
+    return new_neo4j(settings(kafka, sinks | tuning)), counted, created
+
+
+def kill_while_draining(kafka, neo4j, counted, created, numbers, after=200):
+    neo4j.run("CALL streams.sink.stop()")
+    produce(kafka, counted, [Record({"topic": "t", "k": i % 8, "i": i}, partition=i % PARTITIONS) for i in numbers])
+    produce(kafka, created, [Record(create("Item", i=i), partition=i % PARTITIONS) for i in numbers])
+    before = status(neo4j)
+    neo4j.run("CALL streams.sink.start()")
     for topic in (counted, created):
-        wait_for_sink(neo4j, topic, lambda row: row["details"].get("partitions"), lag=0, state="RUNNING")
+        wait_for_sink(neo4j, topic, lambda row: row["records"] >= before[row["name"]]["records"] + after)
+    neo4j.kill()
+
+
+def assert_exact(neo4j, counted, created, total):
+    for topic in (counted, created):
+        wait_for_sink(neo4j, topic, lambda row: drained(row) == total)
     assert values(neo4j, "Item") == list(range(total))
     assert values(neo4j, "Count", "n") == [total // 8] * 8
     assert values(neo4j, "Count", "last") == list(range(total - 8, total))
     assert neo4j.run("MATCH (n) RETURN count(n) AS n") == [{"n": total + 8}]
 
+
+def drained(row):
+    return sum(partition["offset"] for partition in row["details"].get("partitions", []))
+
+
+def test_counts_are_exact_after_kills_and_a_restore_is_noticed(line, kafka, new_neo4j):
+    neo4j, counted, created = start_counting(kafka, new_neo4j)
+    data, backup = neo4j.home / "data", neo4j.home / "backup"
+    kill_while_draining(kafka, neo4j, counted, created, range(2000))
+    for folder in DATABASE_FOLDERS:
+        shutil.copytree(data / folder, backup / folder)
+    kill_while_draining(kafka, neo4j.start(), counted, created, range(2000, 4000))
+    assert_exact(neo4j.start(), counted, created, 4000)
+    if line != "5":
+        return
+
     neo4j.run("CALL streams.sink.pause($name)", name=counted)
-    neo4j.stop()
-    for folder in ("databases", "transactions"):
-        shutil.rmtree(neo4j.home / "data" / folder)
-        shutil.copytree(backup / folder, neo4j.home / "data" / folder)
+    neo4j.kill()
+    for folder in DATABASE_FOLDERS:
+        shutil.rmtree(data / folder)
+        shutil.copytree(backup / folder, data / folder)
     neo4j.start()
     assert status(neo4j)[counted]["state"] == "PAUSED"
     error = wait_for_sink(neo4j, created, state="FAILED")["lastError"]

@@ -47,6 +47,11 @@ def test_merges_partitions_drops_repeats_and_stops_at_a_gap(neo4j, kafka, sinks)
     wait_for_sink(neo4j, topic, records=9, lag=0, state="RUNNING")
     assert values(neo4j, "Copy") == [4, 5, 6, 7, 10]
 
+    produce(kafka, topic, [change(11, 0, "6", last=False), change(13, 0, "7", 11), change(14, 1, "8")])
+    assert "records 12 to 12" in wait_for_sink(neo4j, topic, state="FAILED", records=9)["lastError"]
+    neo4j.run("CALL streams.sink.skip($name)", name=topic)
+    wait_for_sink(neo4j, topic, records=12, lag=0, state="RUNNING")
+
 
 def test_a_transaction_over_many_partitions_arrives_whole(neo4j, kafka, sinks):
     topic = create_topic(kafka, unique_name(), 5)
