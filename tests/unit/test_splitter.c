@@ -59,8 +59,8 @@ TEST(one_bad_record_in_a_thousand_is_found_cheaply_whatever_the_hints)
         drain(&splitter, hints, COUNT);
         effort spent = drain(&splitter, hints, COUNT);
         ck_assert_uint_eq(spent.blamed, 10);
-        ck_assert_uint_le(spent.tried, (hints == TRUE_HINT ? 17 : 30) * COUNT / 10);
-        ck_assert_uint_le(spent.commits, hints == TRUE_HINT ? 40 : 120);
+        ck_assert_uint_le(spent.tried, (hints == TRUE_HINT ? 17U : 30U) * COUNT / 10);
+        ck_assert_uint_le(spent.commits, hints == TRUE_HINT ? 40U : 120U);
     }
 }
 
