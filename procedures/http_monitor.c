@@ -4,6 +4,7 @@
 #include "procedures/database_parts.h"
 #include "procedures/metrics.h"
 
+/* NOLINTNEXTLINE(portability-no-assembler): C11 has no #embed. */
 __asm__(".pushsection .rodata\n"
         "weir_status_page: .incbin \"procedures/status_page.html\"\n"
         ".byte 0\n"

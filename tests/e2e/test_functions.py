@@ -122,7 +122,8 @@ def test_a_procedure_cannot_declare_one(neo4j, declared):
 
 
 def test_a_reload_replaces_and_removes_while_queries_call(neo4j, declared):
-    query = "UNWIND range(1, 2000) AS i WITH 'n' + i AS s WHERE c.copy(s) = s AND c.abs(-size(s)) = size(s) RETURN count(*) AS n"
+    query = """UNWIND range(1, 2000) AS i WITH 'n' + i AS s
+        WHERE c.copy(s) = s AND c.abs(-size(s)) = size(s) RETURN count(*) AS n"""
     assert value_of(neo4j, "[math.erf(4), text.length('')]") == [pytest.approx(1), 0]
     changed = declared.replace("double erf(", "double sqrt(").replace("streams.function.text.length", "#")
     with ThreadPoolExecutor(4) as pool:
