@@ -119,6 +119,10 @@ int32_t weir_text_take_code_point(weir_text *text)
 
 bool weir_text_is_utf8(weir_text text)
 {
+    size_t ascii = 0;
+    while (ascii < text.size && (uint8_t)text.data[ascii] < 0x80)
+        ascii++;
+    text = weir_text_from(text, ascii);
     while (text.size > 0)
         if (weir_text_take_code_point(&text) < 0)
             return false;

@@ -9,6 +9,8 @@
 
 /* Printing takes time in the square of the size. */
 enum { MAX_UNSCALED_SIZE = 1024 };
+/* Or two bytes of JSON could ask for any number of zeros. */
+enum { MAX_PADDING = 38 };
 
 static void put_scaled(weir_buffer *out, weir_text digits, int32_t scale)
 {
@@ -58,7 +60,7 @@ static void put_number(weir_buffer *out, const weir_value *number, int32_t scale
 {
     if (number->kind == WEIR_INTEGER) {
         weir_put_decimal(out, number->integer);
-        for (int32_t i = 0; i < scale && scale <= MAX_UNSCALED_SIZE; i++)
+        for (int32_t i = 0; i < scale && scale <= MAX_PADDING; i++)
             weir_put_string(out, i == 0 ? ".0" : "0");
         return;
     }

@@ -5,7 +5,7 @@
 #include "core/json.h"
 #include "core/map.h"
 
-enum { MAX_NODES = 20000, MAX_HOPS = 32, VISIT_COST = 16 };
+enum { MAX_NODES = 20000, MAX_HOPS = 32, MAX_PASSES = 8, VISIT_COST = 16 };
 
 typedef struct node node;
 typedef WEIR_VECTOR(node *) nodes;
@@ -14,6 +14,7 @@ struct node {
     const weir_value *json, *document; /* only while compiling */
     unsigned kinds;                    /* a bit for each that its "type" allows */
     bool is_bytes, is_float;
+    bool converts; /* it, or something below it */
     weir_logical logical;
     weir_map properties;
     node *others, *items, *target;
@@ -22,13 +23,12 @@ struct node {
 
 typedef struct {
     weir_compiled compiled;
-    const node *root; /* NULL if the schema changes nothing */
+    const node *root; /* or NULL */
 } json_schema;
 
 typedef struct {
     weir_map documents, by_address;
     nodes all;
-    bool converts;
     weir_arena *arena, scratch;
     weir_error *err;
 } compiler;
@@ -123,7 +123,7 @@ static bool fill(compiler *self, node *it)
     if (it->logical.meaning == WEIR_MEANS_DECIMAL ||
         (it->is_float && weir_field(json, "connect.type")->kind != WEIR_NULL))
         it->kinds |= 1U << WEIR_STRING;
-    self->converts |= it->is_bytes || it->is_float || it->logical.meaning;
+    it->converts = it->is_bytes || it->is_float || it->logical.meaning;
     node *child = NULL;
     WEIR_EACH (property, properties)
         if (!node_for(self, &property->value, it->document, &child) ||
@@ -134,6 +134,36 @@ static bool fill(compiler *self, node *it)
            node_for(self, weir_field(json, "items"), it->document, &it->items) &&
            add_each(self, it, "allOf", &it->all) && add_each(self, it, "oneOf", &it->any) &&
            add_each(self, it, "anyOf", &it->any) && follow(self, it, weir_as_text(weir_field(json, "$ref")));
+}
+
+static bool converts(const node *it)
+{
+    return it && it->converts;
+}
+
+static bool leads_to_conversion(const node *it)
+{
+    bool found = converts(it->others) || converts(it->items) || converts(it->target);
+    for (size_t i = 0; i < it->properties.capacity; i++)
+        found |= converts(it->properties.slots[i].value);
+    WEIR_EACH (part, it->all)
+        found |= converts(*part);
+    WEIR_EACH (part, it->any)
+        found |= converts(*part);
+    return found;
+}
+
+/* So that most of a record need not be visited. Parents come before their children, save through references; where
+ * those are too tangled to settle soon, everything is visited. */
+static void mark_conversions(const nodes *all)
+{
+    bool changed = true;
+    for (int pass = 1; changed && pass <= MAX_PASSES; pass++) {
+        changed = false;
+        for (size_t i = all->count; i-- > 0;)
+            if (!all->items[i]->converts && (pass == MAX_PASSES || leads_to_conversion(all->items[i])))
+                changed = all->items[i]->converts = true;
+    }
 }
 
 static bool allows(const node *it, const weir_value *value)
@@ -169,7 +199,9 @@ static bool convert_inside(const node *it, weir_value *value, weir_reading *read
 {
     weir_members members = weir_as_members(value);
     weir_list items = weir_as_list(value);
-    if (!weir_reading_pay(reading, 1 + members.count + items.count, VISIT_COST))
+    if (it->properties.count == 0 && !it->others && !it->items)
+        return true;
+    if (!weir_reading_pay(reading, members.count + items.count, VISIT_COST))
         return false;
     WEIR_EACH (member, members) {
         const node *property = weir_map_get(&it->properties, member->name);
@@ -187,7 +219,7 @@ static bool convert_by_others(const node *it, weir_value *value, weir_reading *r
     const node *chosen = NULL;
     if (hops > MAX_HOPS)
         return weir_fail(reading->err, WEIR_EDATA, "the schema's references go round in a circle");
-    if (!weir_reading_pay(reading, it->all.count, VISIT_COST))
+    if (!weir_reading_pay(reading, 1 + it->all.count, VISIT_COST))
         return false;
     WEIR_EACH (part, it->all)
         if (!convert(*part, value, reading, hops + 1))
@@ -198,7 +230,7 @@ static bool convert_by_others(const node *it, weir_value *value, weir_reading *r
 
 static bool convert(const node *it, weir_value *value, weir_reading *reading, int hops)
 {
-    if (!it || value->kind == WEIR_NULL || !allows(it, value))
+    if (!converts(it) || value->kind == WEIR_NULL || !allows(it, value))
         return true;
     if (it->is_float && (value->kind == WEIR_INTEGER || value->kind == WEIR_STRING))
         return weir_json_restore(value, WEIR_TEXT("Double"), reading->arena, reading->err);
@@ -221,8 +253,8 @@ static bool read_json(const weir_compiled *compiled, weir_text body, weir_readin
     if (!weir_decode(&weir_codec_json, body, reading->arena, value, reading->err))
         return false;
     const char *text = weir_as_text(value).data;
-    /* A level of the value takes a few of the schema, and the value's own depth has been checked. */
-    reading->depth = -3 * WEIR_MAX_DEPTH;
+    /* A level of the value takes two of an optional schema, and the value's own depth has been checked. */
+    reading->depth = -WEIR_MAX_DEPTH;
     if (!convert(((const json_schema *)compiled)->root, value, reading, 0))
         return false;
     *bare = value->kind == WEIR_BYTES || (text && weir_as_text(value).data == text);
@@ -247,9 +279,10 @@ const weir_compiled *weir_json_schema_compile(const weir_schema_sources *sources
     }
     for (size_t i = 0; ok && i < self.all.count; i++)
         ok = fill(&self, self.all.items[i]);
+    mark_conversions(&self.all);
     weir_arena_free(&self.scratch);
     if (!ok)
         return NULL;
-    *schema = (json_schema){{read_json}, self.converts ? root : NULL};
+    *schema = (json_schema){{read_json}, root};
     return &schema->compiled;
 }

@@ -187,7 +187,9 @@ static bool complete(const weir_proto_field *field, weir_reading *reading, weir_
 static bool read_fields(const weir_proto_type *type, weir_text bytes, weir_reading *reading, weir_member *members)
 {
     weir_reader in = {.rest = bytes};
-    weir_member **chosen = weir_reading_alloc(reading, type->oneofs + 1, sizeof(weir_member *));
+    weir_member *plain = NULL;
+    weir_member **chosen =
+        type->oneofs == 0 ? &plain : weir_reading_alloc(reading, type->oneofs + 1, sizeof(weir_member *));
     if (!chosen)
         return false;
     for (weir_proto_item item; weir_proto_next(&in, &item);) {

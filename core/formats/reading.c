@@ -3,16 +3,16 @@
 #include "core/json.h"
 #include "core/map.h"
 
-#define BASE_BUDGET (256 * WEIR_KIB)
-#define MAX_BUDGET (1024 * WEIR_MIB)
-/* An EXTENDED wrapper in Protobuf makes two dozen fields of seven bytes. */
-enum { BUDGET_PER_BYTE = 512 };
+/* Protobuf leaves out what is unset, so a small record may rightly be far larger as values. A large one may take what
+ * JSON of its size can. */
+#define SMALL_BUDGET(size) (4 * WEIR_MIB + 256 * (size))
+#define LARGE_BUDGET(size) (128 * WEIR_MIB + 20 * (size))
 enum { FEW_KEYS = 8 };
 
 weir_reading weir_reading_begin(weir_text bytes, weir_arena *arena, weir_error *err)
 {
     return (weir_reading){
-        .arena = arena, .budget = WEIR_MIN(BASE_BUDGET + BUDGET_PER_BYTE * bytes.size, MAX_BUDGET), .err = err};
+        .arena = arena, .budget = WEIR_MIN(SMALL_BUDGET(bytes.size), LARGE_BUDGET(bytes.size)), .err = err};
 }
 
 bool weir_reading_pay(weir_reading *reading, size_t count, size_t item_size)
@@ -41,7 +41,7 @@ static size_t capacity_for(size_t count)
 
 bool weir_reading_extend(weir_reading *reading, weir_list *list, size_t more)
 {
-    size_t count = list->count + WEIR_MIN(more, MAX_BUDGET);
+    size_t count = list->count + WEIR_MIN(more, (size_t)UINT32_MAX);
     if (count > capacity_for(list->count)) {
         weir_value *items = weir_reading_alloc(reading, capacity_for(count), sizeof *items);
         if (!items)

@@ -243,19 +243,23 @@ def test_keys_given_schemas_and_subjects(neo4j, kafka, registry, client, topic):
         publish(neo4j, topic, "1", format="avro")
 
 
-def test_a_commit_does_not_wait_for_the_registry(neo4j, kafka, client, new_door, topic):
+@pytest.mark.parametrize("transactional", [False, True])
+def test_a_commit_does_not_wait_for_the_registry(neo4j, kafka, client, new_door, topic, transactional):
     door, other = new_door(), create_topic(kafka, unique_name())
     door.answer = 503
-    with configured(neo4j, {URL: door.url}):
-        for i in range(3):
-            publish(neo4j, topic, f"{{i: {i}}}", **({"format": "avro"} if i else {}))
-        publish(neo4j, other, "'unhindered'")
-        wait_for_records(kafka, other, 1)
+    with configured(neo4j, {URL: door.url} | ({"kafka.transactional.id": unique_name()} if transactional else {})):
+        publish(neo4j, topic, "{i: 0}")
+        publish(neo4j, topic, "{i: 1}", format="avro")
+        neo4j.run("CREATE (:Logged) WITH 2 AS i CALL streams.publish($t, {i: i}, {format: 'avro'}) FINISH", t=topic)
+        if not transactional:
+            publish(neo4j, other, "'unhindered'")
+            wait_for_records(kafka, other, 1)
         await_source(neo4j, "RETRYING", "HTTP 503")
         with pytest.raises(Neo4jError, match="HTTP 503"):
             publish(neo4j, topic, "{i: 9}", "publish.sync", format="avro")
         door.answer = None
-        plain, *framed = sent(neo4j, kafka, topic)
+        plain, *framed = sent(neo4j, kafka, topic, "read_committed")
+    wipe(neo4j)
     read = [AvroDeserializer(client, conf=BY_TOPIC)(record.value, context(topic)) for record in framed]
     assert [plain.json["payload"], *read] == [{"i": 0}, {"i": 1}, {"i": 2}]
     await_source(neo4j, "RUNNING")

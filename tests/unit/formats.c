@@ -1,6 +1,7 @@
 #include "tests/unit/formats.h"
 
 #include "core/formats/encode.h"
+#include "tests/unit/random.h"
 
 #include <stdlib.h>
 
@@ -68,4 +69,17 @@ weir_datum formats_infer(weir_payload_mode mode, weir_value value)
     ASSERT_OK(
         weir_datum_infer(&(weir_inference){.mode = mode, .arena = &unit_arena, .err = &unit_err}, &value, &datum));
     return datum;
+}
+
+weir_text formats_mutated(weir_text original)
+{
+    static const char telling[] = "\x00\x01\x7F\x80\xFF{}[];\"'\\=.,0";
+    size_t size = random_below(8) == 0 ? random_below(original.size + 1) : original.size;
+    char *copy = malloc(size + (size == 0));
+    ck_assert_ptr_nonnull(copy);
+    memcpy(copy, original.data, size);
+    for (size_t changes = random_below(3) + 1; changes > 0 && size > 0; changes--)
+        copy[random_below(size)] =
+            (char)(random_below(2) ? (char)random_bits() : telling[random_below(sizeof telling - 1)]);
+    return (weir_text){copy, size};
 }

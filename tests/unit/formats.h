@@ -18,6 +18,8 @@ const char *formats_show(weir_format_kind kind, const char *schema, const char *
 /* Writes to the topic "t". A frame's `bytes` are its body alone. */
 bool formats_write(const weir_format *format, const weir_datum *datum, weir_text *bytes, weir_claim *claim);
 weir_datum formats_infer(weir_payload_mode mode, weir_value value);
+/* A damaged copy for the caller to free. It is exactly as long as it says, so the sanitizer sees a read beyond it. */
+weir_text formats_mutated(weir_text original);
 
 #define ASSERT_HOLDS(text, fragment) ck_assert_msg(strstr(text, fragment), "%s lacks %s", text, fragment)
 

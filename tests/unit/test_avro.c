@@ -92,5 +92,5 @@ TEST(a_few_bytes_cannot_ask_for_much)
                        doubling, i - 1)
                        .data;
     ASSERT_REFUSES(doubling, "", "far more data");
-    ck_assert_uint_lt(unit_arena.size, 8 * WEIR_MIB);
+    ck_assert_uint_lt(unit_arena.size, 16 * WEIR_MIB);
 }

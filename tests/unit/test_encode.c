@@ -163,20 +163,6 @@ TEST(random_values_come_back)
     ck_assert_int_gt(compared, 1800);
 }
 
-/* The copy is exactly as long as it says, so that the sanitizer sees any read beyond it. */
-static weir_text mutated(weir_text original)
-{
-    static const char telling[] = "\x00\x01\x7F\x80\xFF{}[];\"'\\=.,0";
-    size_t size = random_below(8) == 0 ? random_below(original.size + 1) : original.size;
-    char *copy = malloc(size + (size == 0));
-    ck_assert_ptr_nonnull(copy);
-    memcpy(copy, original.data, size);
-    for (size_t changes = random_below(3) + 1; changes > 0 && size > 0; changes--)
-        copy[random_below(size)] =
-            (char)(random_below(2) ? (char)random_bits() : telling[random_below(sizeof telling - 1)]);
-    return (weir_text){copy, size};
-}
-
 TEST(damaged_records_and_schemas_are_read_or_refused)
 {
     int refused = 0;
@@ -189,7 +175,7 @@ TEST(damaged_records_and_schemas_are_read_or_refused)
             sample it = whole;
             weir_value read = {0};
             weir_text *target = it.claim.schema.data && attempt % 2 ? &it.claim.schema : &it.bytes;
-            *target = mutated(*target);
+            *target = formats_mutated(*target);
             bool ok = read_sample(&it, &read);
             ck_assert_msg(ok ? strcmp(unit_json(read), "<failed>") != 0 : unit_err.code == WEIR_EDATA, "%s",
                           unit_err.message);

@@ -1,4 +1,7 @@
+#include "core/base64.h"
 #include "tests/unit/formats.h"
+
+#include <stdlib.h>
 
 #define PROTO3 "syntax = 'proto3'; "
 #define ASSERT_READS(schema, body, json) ck_assert_str_eq(formats_show(WEIR_FORMAT_PROTOBUF, schema, body), json)
@@ -64,6 +67,26 @@ TEST(reads_a_descriptor)
     ASSERT_READS("Ih0KAU0SCQoBYRgBIAEoBRINCgFtGAIgASgLMgIuTWIGcHJvdG8z", "00 08 07 12 00",
                  "{\"a\":7,\"m\":{\"a\":0,\"m\":null}}");
     ASSERT_REFUSES("Ih0KAU0S", "00", "damaged");
+}
+
+TEST(a_damaged_descriptor_is_read_or_refused)
+{
+    /* message M { enum E { Z = 0; } message N {} oneof o { E e = 1; N n = 2; } repeated sint32 r = 3; } */
+    weir_text whole = formats_bytes("22 44 0A 01 'M' 12 0E 0A 01 'e' 18 01 28 0E 32 03 'M.E' 48 00"
+                                    "12 0C 0A 01 'n' 18 02 28 0B 32 01 'N' 48 00 12 09 0A 01 'r' 18 03 20 03 28 11"
+                                    "1A 03 0A 01 'N' 22 0A 0A 01 'E' 12 05 0A 01 'Z' 10 00 42 05 0A 03 'one'");
+    const char *body = "00 12 00 08 00 1A 02 01 02";
+    weir_put_base64(&unit_out, whole);
+    ASSERT_READS(unit_string(weir_buffer_text(&unit_out)), body, "{\"e\":\"Z\",\"n\":null,\"r\":[-1,1]}");
+    int refused = 0;
+    for (int round = 0; round < 2000; round++) {
+        weir_text damaged = formats_mutated(whole);
+        weir_buffer_clear(&unit_out);
+        weir_put_base64(&unit_out, damaged);
+        free((void *)damaged.data);
+        refused += formats_show(WEIR_FORMAT_PROTOBUF, unit_string(weir_buffer_text(&unit_out)), body)[0] == 'e';
+    }
+    ck_assert(refused > 500 && refused < 2000);
 }
 
 TEST(refuses_damage)
