@@ -50,6 +50,7 @@ def _clang_tidy() -> None:
     jni = toolchain.java_home(17) / "include"
     includes = [f"-isystem{folder}" for folder in (toolchain.libraries() / "include", jni, jni / "linux")]
     flags = ["-std=c11", "-D_GNU_SOURCE", f"-I{ROOT}", f"--sysroot={toolchain.sysroot()}", *includes]
+    flags.append('-DPACKAGE_VERSION="0"')
     program = python_tool("clang-tidy")
     context = fingerprint(
         (program, flags), [*sources(".h"), *ROOT.glob(".clang-tidy"), *ROOT.glob("tests/*/.clang-tidy")]

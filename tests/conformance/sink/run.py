@@ -3,7 +3,7 @@
     python run.py REST_URL BOLT_URI BROKER FOLDER... [--only REGEX] [--origin REGEX]
 
 EMPTIES THE DATABASE before every scenario. The format is in README.md.
-A Kafka Connect worker should run with a small `offset.flush.interval.ms`, since committed offsets mark the end of a scenario.
+A Kafka Connect worker should run with a small `offset.flush.interval.ms`: committed offsets mark a scenario's end.
 """
 
 import argparse
@@ -59,7 +59,7 @@ def wire(value):
 def plain(value, printed):
     """`printed` holds the server's type name and text of each item: the driver cannot tell `Z` from `Z[UTC]`."""
     if isinstance(value, list):
-        return [plain(item, [pair]) for item, pair in zip(value, printed)]
+        return [plain(item, [pair]) for item, pair in zip(value, printed, strict=True)]
     if isinstance(value, (bytes, bytearray)):
         return {"$bytes": base64.b64encode(value).decode()}
     if isinstance(value, (bool, int, float, str)):
@@ -185,7 +185,7 @@ class Target:
         raise TimeoutError(f"neither drained nor stopped within {self.timeout} s")
 
     def dead_letters(self, consumer, config, sent):
-        """The indexes of the records in the queue. A letter must hold its record's bytes and, if enabled, say where it was."""
+        """The indexes of the queue's records. A letter must hold its record's bytes and, if enabled, its place."""
         start = TopicPartition(config[QUEUE], 0, 0)
         count = consumer.get_watermark_offsets(start, self.timeout)[1]
         if not count:
