@@ -151,9 +151,10 @@ final class Writers {
     private void commit(Wire out) {
         Open open = current.get();
         BooleanSupplier enriched = () -> false;
-        try {
+        try (LeanCommit lean = new LeanCommit(open.batch.kernel, database.getDependencyResolver(), capture)) {
             open.batch.close();
             enriched = Metadata.attach(open.transaction.kernelTransaction(), open.metadata);
+            lean.interpose();
             open.transaction.commit();
         } catch (RuntimeException failure) {
             boolean refused = capture.mode() != EnrichmentMode.OFF && !enriched.getAsBoolean();
