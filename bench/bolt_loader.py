@@ -13,6 +13,7 @@ import queue
 import subprocess
 import sys
 import threading
+import time
 import uuid
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
@@ -153,7 +154,7 @@ def main(workload, broker, topic, uri, *partitions):
             print(count, flush=True)
 
 
-def drain(broker, uri, topic, w, writers=1):
+def drain(broker, uri, topic, w, writers=1, seconds=600):
     """A drain for `workloads.measure`, by `writers` child processes that share out the partitions."""
     shares = [range(i, workloads.PARTITIONS, writers) for i in range(writers)]
     counts = [sum(partition in share for partition, _, _ in w.records) for share in shares]
@@ -172,8 +173,11 @@ def drain(broker, uri, topic, w, writers=1):
         for child in children:
             print(file=child.stdin, flush=True)
         yield
+        end = time.monotonic() + seconds
         for child, left in zip(children, counts):
             while left > 0:
+                if time.monotonic() > end:
+                    raise TimeoutError(f"{writers} writers took more than {seconds} s")
                 left -= int(child.stdout.readline())
         yield
     finally:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from bench import bolt_loader, workloads
-from bench.rig import Rig, configured, flows, settle, wait_for_count
+from bench.rig import PATIENCE, Rig, configured, flows, settle, wait_for_count
 from bench.workloads import Workload
 from devtools.servers import Neo4j
 
@@ -47,6 +47,6 @@ def by_weir(rig: Rig, topic: str, workload: Workload, settings: Mapping[str, str
     return _measured(rig, rig.weir, workload, _weir_drain(rig, topic, workload, settings or {}))
 
 
-def by_loader(rig: Rig, topic: str, workload: Workload, writers: int) -> Result:
-    drain = bolt_loader.drain(rig.kafka.address, rig.plain.bolt, topic, workload, writers)
+def by_loader(rig: Rig, topic: str, workload: Workload, writers: int, seconds: float = PATIENCE) -> Result:
+    drain = bolt_loader.drain(rig.kafka.address, rig.plain.bolt, topic, workload, writers, seconds)
     return _measured(rig, rig.plain, workload, drain)

@@ -9,9 +9,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from bench import sections
+from bench.chart import chart
 from bench.rig import Rig, Row
 from devtools import build
-from devtools.commands import say
 from devtools.releases import LINES
 
 NAMES = [module.name for module in pkgutil.iter_modules(sections.__path__)]
@@ -25,6 +25,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=0, help="chooses other records")
     parser.add_argument("--only", default="", metavar="REGEX", help="takes only the measures whose names match")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also writes the rows there")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draws the rates of the sink's section, as SVG")
     options = parser.parse_args(arguments)
     if unknown := set(options.sections) - set(NAMES):
         parser.error(f"no such section: {', '.join(sorted(unknown))}")
@@ -48,7 +49,7 @@ def line_of(row: Row) -> str:
 def bench(arguments: list[str]) -> None:
     options = parse(arguments)
     build.build()
-    results: dict[str, list[dict[str, object]]] = {}
+    results: dict[str, list[Row]] = {}
     for name in options.sections or NAMES:
         section = importlib.import_module(f"{sections.__name__}.{name}")
         print(f"\n{section.__doc__}\n\n| Measure | Unit | Weir | Baseline | Ratio | Target | Notes |\n{'| --- ' * 7}|")
@@ -58,7 +59,8 @@ def bench(arguments: list[str]) -> None:
         ):
             for row in section.run(rig):
                 print(line_of(row), flush=True)
-                results.setdefault(name, []).append(asdict(row))
+                results.setdefault(name, []).append(row)
     if options.json:
-        options.json.write_text(json.dumps(results, indent=1))
-        say(f"Wrote {options.json}")
+        options.json.write_text(json.dumps(results, indent=1, default=asdict))
+    if options.chart:
+        options.chart.write_text(chart([row for row in results.get("sink", []) if row.unit == "records/s"]))
