@@ -16,7 +16,7 @@ bool weir_decode(const weir_codec *codec, weir_text bytes, weir_arena *arena, we
 static bool decode_json(const weir_codec *codec, weir_text bytes, weir_arena *arena, weir_value *value, weir_error *err)
 {
     (void)codec;
-    return weir_json_scan(bytes, arena, value) || weir_json_read(bytes, arena, value, err);
+    return weir_json_read_record(bytes, arena, value, err);
 }
 
 static bool decode_text(const weir_codec *codec, weir_text bytes, weir_arena *arena, weir_value *value, weir_error *err)

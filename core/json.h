@@ -12,6 +12,12 @@ bool weir_json_read(weir_text text, weir_arena *arena, weir_value *value, weir_e
  * into `text`, and do not end with a NUL. */
 bool weir_json_scan(weir_text text, weir_arena *arena, weir_value *value);
 
+/* The one and then the other, for the bytes of a record. */
+static inline bool weir_json_read_record(weir_text text, weir_arena *arena, weir_value *value, weir_error *err)
+{
+    return weir_json_scan(text, arena, value) || weir_json_read(text, arena, value, err);
+}
+
 /* The writers give the forms of docs/events.md, straight into the buffer. */
 void weir_json_put(weir_buffer *out, const weir_value *value);
 /* In the arena, and ending with a NUL. No text when memory is out. */

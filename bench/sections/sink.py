@@ -50,7 +50,9 @@ def memory(rig: Rig) -> Row:
         settle(rig.weir)
         before = process.memory_info().rss
         with configured(rig.weir, sink_settings(rig, topic, workload.strategy)):
-            wait_until(lambda: any("batchSeconds" in row["details"] for row in flows(rig.weir, "sink")), PATIENCE, step=1)
+            wait_until(
+                lambda: any("batchSeconds" in row["details"] for row in flows(rig.weir, "sink")), PATIENCE, step=1
+            )
             grown = (process.memory_info().rss - before) / 2**20
         holder.rollback()
     return Row("native memory of a sink with full queues", "MiB", grown, None, Target(150, at_least=False))

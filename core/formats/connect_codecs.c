@@ -142,7 +142,7 @@ static bool unwrap_all(weir_value *value, weir_arena *arena, weir_error *err)
 static bool read_inner_json(weir_value *value, weir_arena *arena, weir_error *err)
 {
     weir_value inner;
-    if (!weir_json_read(value->text, arena, &inner, err))
+    if (!weir_json_read_record(value->text, arena, &inner, err))
         return err->code == WEIR_EDATA;
     *value = inner;
     return unwrap_all(value, arena, err);
@@ -171,7 +171,7 @@ static bool open_envelope(weir_value document, size_t size, weir_arena *arena, w
 
 static bool decode_json(const weir_codec *codec, weir_text bytes, weir_arena *arena, weir_value *value, weir_error *err)
 {
-    if (!weir_json_read(bytes, arena, value, err))
+    if (!weir_json_read_record(bytes, arena, value, err))
         return false;
     bool enveloped = is_envelope(value) && codec != &weir_codec_connect_plain &&
                      (codec == &weir_codec_connect_envelope || weir_field(value, "schema")->kind == WEIR_NULL ||

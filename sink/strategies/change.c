@@ -223,7 +223,7 @@ bool weir_change_event_read(const weir_reading *in, weir_work *work)
     weir_value json = in->record->value;
     if (in->record->tombstone) {
         weir_text deletion = weir_arena_copy(in->arena, in->record->deletion);
-        if (deletion.data ? !weir_json_read(deletion, in->arena, &json, in->err) : !weir_fail_memory(in->err))
+        if (deletion.data ? !weir_json_read_record(deletion, in->arena, &json, in->err) : !weir_fail_memory(in->err))
             return weir_fail_in(in->err, "the tombstone's header");
     }
     weir_change_event event = {0};
