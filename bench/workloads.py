@@ -85,7 +85,7 @@ def cud_relationship(op, start, end, properties=None):
     return event if op == "delete" else event | {"properties": properties}
 
 
-def cud_node_merge(count=COUNT, seed=1):
+def cud_node_merge(count: int = COUNT, seed: int = 1) -> Workload:
     rng = random.Random(seed)
     w = Workload("cud-node-merge", {"streams.sink.topic.cud": "TOPIC"}, [unique("Person", "id")])
     for seq, key in repeating(rng, count, 0.3, lambda: rng.getrandbits(48)):
@@ -94,7 +94,7 @@ def cud_node_merge(count=COUNT, seed=1):
     return w
 
 
-def cud_rel_merge(count=COUNT, seed=2):
+def cud_rel_merge(count: int = COUNT, seed: int = 2) -> Workload:
     rng, people = random.Random(seed), count // 3
     w = Workload(
         "cud-rel-merge",
@@ -147,7 +147,7 @@ class Shard:
         return pair
 
 
-def cud_mixed(count=COUNT, seed=3):
+def cud_mixed(count: int = COUNT, seed: int = 3) -> Workload:
     """Nodes: 20% create, 25% merge, 20% update, 5% detach delete. Relationships: 10% create, 10% merge, 5% update, 5% delete."""
     rng = random.Random(seed)
     w = Workload("cud-mixed", {"streams.sink.topic.cud": "TOPIC"}, [unique("Person", "id")])
@@ -171,7 +171,7 @@ def cud_mixed(count=COUNT, seed=3):
     return w
 
 
-def node_pattern(count=COUNT, seed=4):
+def node_pattern(count: int = COUNT, seed: int = 4) -> Workload:
     rng = random.Random(seed)
     w = Workload(
         "node-pattern", {"streams.sink.topic.pattern.node.TOPIC": "(:Product{!sku})"}, [unique("Product", "sku")]
@@ -194,7 +194,7 @@ def node_pattern(count=COUNT, seed=4):
     return w
 
 
-def rel_pattern(count=COUNT, seed=5):
+def rel_pattern(count: int = COUNT, seed: int = 5) -> Workload:
     rng = random.Random(seed)
     w = Workload(
         "rel-pattern",
@@ -228,7 +228,7 @@ TEMPLATE = (
 )
 
 
-def cypher_template(count=COUNT, seed=6):
+def cypher_template(count: int = COUNT, seed: int = 6) -> Workload:
     rng = random.Random(seed)
     w = Workload(
         "cypher-template", {"streams.sink.topic.cypher.TOPIC": TEMPLATE}, [unique("User", "id"), unique("Page", "url")]
@@ -244,7 +244,7 @@ def cypher_template(count=COUNT, seed=6):
     return w
 
 
-def cdc_schema(count=COUNT, seed=7):
+def cdc_schema(count: int = COUNT, seed: int = 7) -> Workload:
     """Streams events. Nodes: 40% created, 27% updated, 3% deleted. Relationships: 25% created, 5% deleted."""
     rng = random.Random(seed)
     w = Workload("cdc-schema", {"streams.sink.topic.cdc.schema": "TOPIC"}, [unique("Person", "id")])

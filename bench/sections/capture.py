@@ -149,6 +149,7 @@ def latency(rig: Rig) -> Iterator[Row]:
     producer = Producer(client_settings(rig.kafka) | {"linger.ms": 0})
     copy = create_topic(rig.kafka, rig.new_name())
     relay = median_delay(rig, lambda _: producer.produce(copy, event), copy)
+    producer.flush(PATIENCE)
     bare = commit + relay
     note = f"within 1 ms of a bare commit ({commit:.2f}) and a bare produce and consume ({relay:.2f})"
     yield Row(

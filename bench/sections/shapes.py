@@ -43,8 +43,8 @@ def composite_keys(count: int) -> Workload:
 def dense_nodes(count: int) -> Workload:
     """Every relationship leaves one of ten nodes."""
     rng, people = random.Random(count), count // 3 + 11
-    workload = replace(workloads.cud_rel_merge(0), nodes=dict.fromkeys(range(people), 0))
-    workload.setup[1:] = [f"UNWIND range(0, {people - 1}) AS i CREATE (:Person {{id: i}})"]
+    setup = [unique("Person", "id"), f"UNWIND range(0, {people - 1}) AS i CREATE (:Person {{id: i}})"]
+    workload = Workload("dense", CUD, setup, nodes=dict.fromkeys(range(people), 0))
     for seq in range(1, count + 1):
         hub, other = rng.randrange(10), rng.randrange(10, people)
         workload.add(other, other, cud_relationship("merge", hub, other, {"seq": seq}))

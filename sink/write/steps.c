@@ -138,7 +138,7 @@ static bool want_lookups(weir_draft *draft, weir_task *task)
 /* Only a guess, from the graph as it was before the batch. What it misses is read when it is needed. */
 static bool want_between(weir_draft *draft, const weir_step *step, weir_lookup *from, weir_lookup *to)
 {
-    if (!from || !to || step->finding == WEIR_CREATE || step->selector.by_id)
+    if (!step || !from || !to || step->finding == WEIR_CREATE || step->selector.by_id)
         return true;
     weir_elements starts;
     weir_elements ends;

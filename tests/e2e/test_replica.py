@@ -17,7 +17,8 @@ CONSTRAINTS = [
 ]
 VALUES = """{
     whole: 1, real: 1.0, nan: 0.0 / 0.0, endless: -1.0 / 0.0, zero: -0.0, text: 'Bodø "⛵"', isoText: '2031-04-09',
-    day: date('2031-04-09'), at: datetime('2031-04-09T07:15:00.25[Europe/Oslo]'), off: datetime('2031-04-09T07:15+02:00'),
+    day: date('2031-04-09'), at: datetime('2031-04-09T07:15:00.25[Europe/Oslo]'),
+    off: datetime('2031-04-09T07:15+02:00'),
     local: localdatetime('2031-04-09T07:15'), time: time('07:15-03:30'), clock: localtime('07:15:00.000000001'),
     span: duration('P1M-3DT90.5S'), spot: point({longitude: 5.3, latitude: 60.4, height: -3}), blob: $blob,
     reals: [1.0, 2.0], days: [date('2031-04-09')], spots: [point({x: 1, y: 2})], none: [], flags: [true]
