@@ -1,13 +1,15 @@
 """./dev lint and ./dev format"""
 
+import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 from devtools import javac, toolchain
-from devtools.cache import fingerprint, refreshed
+from devtools.cache import CACHE, fingerprint, refreshed
 from devtools.commands import CORES, Failure, output_of, say
-from devtools.project import BUILD, ROOT, sources
+from devtools.project import ROOT, sources
 from devtools.toolchain import python_tool
 
 CLANG_FORMATTED = (".c", ".h", ".java")
@@ -45,23 +47,29 @@ def lint() -> None:
         raise Failure(f"lint failed: {', '.join(failed)}")
 
 
+@cache
+def _with_includes(file: Path) -> frozenset[Path]:
+    included = (ROOT / name for name in re.findall(r'^#include "(.+)"', file.read_text(), re.MULTILINE))
+    return frozenset([file]).union(*map(_with_includes, included))
+
+
 def _clang_tidy() -> None:
-    """A file that passed is checked again only once it, a header or the settings have changed."""
+    """A file that passed, in any checkout, is checked again only once it, its headers or the settings have changed."""
     jni = toolchain.java_home(17) / "include"
     includes = [f"-isystem{folder}" for folder in (toolchain.libraries() / "include", jni, jni / "linux")]
-    flags = ["-std=c11", "-D_GNU_SOURCE", f"-I{ROOT}", f"--sysroot={toolchain.sysroot()}", *includes]
-    flags.append('-DPACKAGE_VERSION="0"')
+    flags = ["-std=c11", "-D_GNU_SOURCE", "-I.", f"--sysroot={toolchain.sysroot()}", *includes]
+    # A third of the analyser's usual budget of paths for each function, which keeps a first run to a few minutes.
+    flags += ['-DPACKAGE_VERSION="0"', "-Xclang", "-analyzer-config", "-Xclang", "max-nodes=75000"]
     program = python_tool("clang-tidy")
-    context = fingerprint(
-        (program, flags), [*sources(".h"), *ROOT.glob(".clang-tidy"), *ROOT.glob("tests/*/.clang-tidy")]
-    )
+    settings = [*ROOT.glob(".clang-tidy"), *ROOT.glob("tests/*/.clang-tidy")]
 
     def findings(file: Path) -> str:
         def check(_: Path) -> None:
             output_of([program, "--quiet", file.relative_to(ROOT), "--", *flags])
 
+        key = fingerprint((program, flags, [each.read_bytes() for each in (*settings, *sorted(_with_includes(file)))]))
         try:
-            refreshed(BUILD / "clang-tidy" / file.relative_to(ROOT), fingerprint(context, [file]), check)
+            refreshed(CACHE / "clang-tidy" / key, key, check)
         except Failure as failure:
             return f"{failure}\n"
         return ""
