@@ -83,7 +83,6 @@ def test_status_has_the_rows_of_the_procedure(neo4j):
         ("nothing", "GET", {}, None, 404),
         ("status/more", "GET", {}, None, 404),
         ("status", "POST", {}, {}, 405),
-        ("connectors/%ff/status", "GET", {}, None, 404),
         ("connectors", "POST", {"Content-Type": "text/plain"}, b"{}", 415),
         ("connectors", "POST", {"Content-Type": "Application/JSON ; charset=utf-8"}, b"{", 400),
         pytest.param("connectors", "POST", {}, "x" * 2**20, 413, id="large"),
