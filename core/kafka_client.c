@@ -154,8 +154,10 @@ static bool set_own(weir_client *client, rd_kafka_conf_t *conf, const weir_clien
         /* A consumer has no use for this one, and refuses it if it is above fetch.max.bytes. */
         if (plan->type == RD_KAFKA_PRODUCER || strcmp(option->name, "message.max.bytes") != 0)
             ok = ok && set(conf, option->name, option->value, err);
-        if (ok && strcmp(option->name, "sasl.oauthbearer.client.secret") == 0 && option->value[0])
-            ok = (client->client_secret = strdup(option->value)) || weir_fail_memory(err);
+        if (ok && strcmp(option->name, "sasl.oauthbearer.client.secret") == 0 && option->value[0]) {
+            client->client_secret = strdup(option->value);
+            ok = client->client_secret || weir_fail_memory(err);
+        }
     }
     weir_arena_free(&scratch);
     return ok;

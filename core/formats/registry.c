@@ -3,18 +3,13 @@
 #include "core/formats/names.h"
 #include "core/json.h"
 #include "core/kafka_client.h"
+#include "core/security/key_store.h"
 
 #include <curl/curl.h>
-#include <unistd.h>
 
 #define MAX_ANSWER_SIZE (8 * WEIR_MIB)
 #define CONTENT_TYPE "application/vnd.schemaregistry.v1+json"
 enum { CONNECT_TIMEOUT_MS = 5000, READ_TIMEOUT_MS = 15000, MAX_ADDRESSES = 16 };
-
-/* The bundled OpenSSL knows no path to the system's certificates. */
-static const char *const system_authorities[] = {"/etc/ssl/certs/ca-certificates.crt",
-                                                 "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem",
-                                                 "/etc/ssl/cert.pem"};
 
 typedef struct {
     CURL *handle;
@@ -68,9 +63,8 @@ static void set_pem(request *self, CURLoption option, weir_text pem)
 static void set_tls(request *self, const weir_text *options)
 {
     const char *authorities = options[WEIR_REGISTRY_CA_FILE].data;
-    for (size_t i = 0; !authorities && !options[WEIR_REGISTRY_CA_PEM].data && i < WEIR_COUNT(system_authorities); i++)
-        if (access(system_authorities[i], R_OK) == 0)
-            authorities = system_authorities[i];
+    if (!authorities && !options[WEIR_REGISTRY_CA_PEM].data)
+        authorities = weir_system_authorities();
     const char *keystore = options[WEIR_REGISTRY_KEYSTORE].data;
     weir_text password = options[keystore ? WEIR_REGISTRY_KEYSTORE_PASSWORD : WEIR_REGISTRY_KEY_PASSWORD];
     weir_text host_check = options[WEIR_REGISTRY_HOST_CHECK];

@@ -115,9 +115,13 @@ static bool add_log_in(const preparation *in)
         return true;
     if (!value_of(in, "sasl.oauthbearer.token.endpoint.url"))
         return weir_fail(in->err, WEIR_EDATA, "OAUTHBEARER needs kafka.sasl.oauthbearer.token.endpoint.url");
+    /* librdkafka's "probe" does not serve here: libcurl still fails on the file that it was built to read. */
+    const char *bundle = weir_system_authorities();
+    if (bundle && !value_of(in, "https.ca.location") && !value_of(in, "https.ca.pem") &&
+        !set(in, "https.ca.location", bundle))
+        return false;
     /* With this method, each client renews its token in a thread of its own, whether or not it is polled. */
-    return set(in, "sasl.oauthbearer.method", "oidc") &&
-           (value_of(in, "https.ca.location") || value_of(in, "https.ca.pem") || set(in, "https.ca.location", "probe"));
+    return set(in, "sasl.oauthbearer.method", "oidc");
 }
 
 bool weir_connection_prepare(const weir_kafka_options *given, weir_arena *arena, weir_kafka_options *native,

@@ -2,6 +2,17 @@
 
 #include <openssl/err.h>
 #include <openssl/pem.h>
+#include <unistd.h>
+
+const char *weir_system_authorities(void)
+{
+    static const char *const bundles[] = {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                                          "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
+    for (size_t i = 0; i < WEIR_COUNT(bundles); i++)
+        if (access(bundles[i], R_OK) == 0)
+            return bundles[i];
+    return NULL;
+}
 
 bool weir_store_add_certificate(weir_store_reading *in, X509 *certificate)
 {

@@ -13,6 +13,9 @@ typedef struct {
     const char *key_password; /* NULL if it is the store's */
 } weir_key_store;
 
+/* The file of the operating system's authorities, which the bundled libraries know no path to. NULL if it has none. */
+const char *weir_system_authorities(void);
+
 /* Each result ends with a NUL. */
 bool weir_key_store_authorities(const weir_key_store *store, weir_arena *arena, weir_text *certificates,
                                 weir_error *err);

@@ -245,7 +245,7 @@ def test_tokens_are_renewed_by_busy_clients_and_idle_ones(site, monkeypatch):
 @pytest.mark.parametrize(
     ("listener", "client", "cause", "advice"),
     [
-        ("TLS", TLS | {"ssl.ca.location": Path("stranger.crt")}, "does not trust", "kafka.ssl.truststore.location"),
+        ("TLS", {"security.protocol": "SSL"}, "does not trust", "kafka.ssl.truststore.location"),
         ("MISNAMED", TLS, "another host name", "advertised.listeners"),
         ("EXPIRED", TLS, "has expired", "Renew"),
         ("MUTUAL", TLS, "Weir's certificate", "kafka.ssl.keystore.location"),
@@ -253,8 +253,19 @@ def test_tokens_are_renewed_by_busy_clients_and_idle_ones(site, monkeypatch):
         ("OAUTH", PLAIN | {"security.protocol": "SASL_PLAINTEXT"}, "does not offer", "kafka.sasl.mechanism"),
         ("OAUTH", OAUTH | {"sasl.oauthbearer.scope": "other"}, "refused the token", "scope"),
         ("OAUTH", OAUTH | {"sasl.oauthbearer.client.secret": SECRET}, "invalid_client", "id and secret"),
+        ("OAUTH", OAUTH | {"https.ca.location": None}, "issuer certificate", "kafka.https.ca.location"),
     ],
-    ids=["authority", "host", "date", "no-certificate", "password", "mechanism", "scope", "client-secret"],
+    ids=[
+        "authority",
+        "host",
+        "date",
+        "no-certificate",
+        "password",
+        "mechanism",
+        "scope",
+        "client-secret",
+        "token-authority",
+    ],
 )
 def test_each_mistake_has_its_own_message(site, listener, client, cause, advice):
     topic = site.connect(listener, client)
@@ -292,7 +303,7 @@ def test_an_account_with_too_few_rights_is_told_which_it_lacks(site):
 def test_a_replaced_store_is_taken_up_when_the_settings_are_touched(site):
     shutil.copy(site.files / "stranger.crt", site.files / "renewed.crt")
     topic = site.connect("TLS", TLS | {"ssl.ca.location": Path("renewed.crt")})
-    site.await_sink("does not trust")
+    await_source(site.neo4j, "RETRYING", "does not trust")
     shutil.copy(site.files / "root.crt", site.files / "renewed.crt")
     (site.neo4j.home / "conf" / "streams.conf").touch()
     site.exchange(topic)
