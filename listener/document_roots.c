@@ -145,12 +145,17 @@ bool weir_roots_note(weir_document_roots *roots, const weir_change_reader *in, c
            (change->is_relationship ? note_relationship : note_node)(roots, in, change, cause);
 }
 
+static bool list_as_root(weir_document_roots *roots, weir_affected *node, weir_error *err)
+{
+    node->is_root = node->is_root || WEIR_PUSH(&roots->arena, roots->roots, node);
+    return node->is_root || weir_fail_memory(err);
+}
+
 static bool climb_from(weir_document_roots *roots, weir_affected *from, const weir_stored_node *node, weir_error *err)
 {
-    if (!from->is_root && weir_may_be_root(roots->descriptor, &node->labels) &&
-        (from->loaded_reach >= 0 || !has_shape(node)) &&
-        !(from->is_root = WEIR_PUSH(&roots->arena, roots->roots, from)))
-        return weir_fail_memory(err);
+    if (weir_may_be_root(roots->descriptor, &node->labels) && (from->loaded_reach >= 0 || !has_shape(node)) &&
+        !list_as_root(roots, from, err))
+        return false;
     WEIR_EACH (link, node->links) {
         weir_affected above = {link->other, -1, WEIR_MAX(from->free_reach, 0) - 1, WEIR_MIN(from->cause, WEIR_BY_USER),
                                .queued = false};
@@ -177,7 +182,7 @@ bool weir_roots_climb(weir_document_roots *roots, const weir_graph *graph, weir_
               climb_from(roots, next, &node, err);
     /* A node with a later release's mark is left to whoever reads it as a root, and reports it. */
     if (!ok && err->code == WEIR_EDATA)
-        ok = next->is_root || (next->is_root = WEIR_PUSH(&roots->arena, roots->roots, next)) || weir_fail_memory(err);
+        ok = list_as_root(roots, next, err);
     if (ok) {
         roots->queue.items[place] = roots->queue.items[--roots->queue.count];
         next->queued = false;

@@ -60,7 +60,9 @@ bool weir_recorder_begin_entry(weir_recorder *recorder, const weir_log_entry *en
 
 static const weir_constraints *constraints_of(weir_recorder *recorder, weir_error *err)
 {
-    const weir_constraints *constraints = weir_history_constraints(recorder->history, recorder->entry->end.transaction);
+    /* A snapshot's moment, which has no capture, lies after its transaction, and that may have made a constraint. */
+    const weir_constraints *constraints = weir_history_constraints(
+        recorder->history, recorder->entry->end.transaction + (recorder->entry->capture == WEIR_CAPTURE_OFF));
     if (!constraints)
         (void)weir_fail_memory(err);
     return constraints;

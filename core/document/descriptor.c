@@ -36,7 +36,7 @@ static bool read_name(const weir_value *value, const char *what, weir_text *name
     if (value->kind == WEIR_NULL && name->data)
         return true;
     *name = weir_as_text(value);
-    return (name->size > 0 && !memchr(name->data, 0, name->size) && !weir_document_reserves(*name)) ||
+    return (name->data && name->size > 0 && !memchr(name->data, 0, name->size) && !weir_document_reserves(*name)) ||
            weir_fail(err, WEIR_EDATA, "%s must be a name, and not begin with " WEIR_DOCUMENT_MARK, what);
 }
 

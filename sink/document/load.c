@@ -277,14 +277,16 @@ bool weir_documents_run(weir_draft *draft, const weir_work *const *items, size_t
                         const weir_element **root)
 {
     weir_lookup ***lookups = (weir_lookup ***)weir_draft_allocate(draft, count, sizeof(weir_lookup **));
-    bool ok = lookups != NULL;
-    for (draft->item = 0; ok && (size_t)draft->item < count; draft->item += ok)
-        ok =
-            !items[draft->item]->document || (lookups[draft->item] = want_lookups(draft, items[draft->item]->document));
-    if (!ok)
+    if (!lookups)
         return false;
+    for (size_t i = 0; i < count; i++) {
+        draft->item = (int32_t)i;
+        lookups[i] = items[i]->document ? want_lookups(draft, items[i]->document) : NULL;
+        if (items[i]->document && !lookups[i])
+            return false;
+    }
     draft->item = -1;
-    ok = weir_lookups_resolve(draft) && weir_pairs_resolve(draft);
+    bool ok = weir_lookups_resolve(draft) && weir_pairs_resolve(draft);
     loader load = {.web.draft = draft};
     for (size_t i = 0; ok && i < count; i++) {
         draft->item = (int32_t)i;

@@ -163,8 +163,9 @@ static bool complete(matcher *match, const weir_object *object, weir_pairing *pa
         return weir_fail_memory(web->draft->err);
     if (!pairing->end)
         pairing->end = weir_web_create(web, &selector, WEIR_OWNED, -1);
-    return pairing->end &&
-           (pairing->link = weir_web_link_new(web, match->start, match->field->relationship, pairing->end));
+    if (pairing->end)
+        pairing->link = weir_web_link_new(web, match->start, match->field->relationship, pairing->end);
+    return pairing->link != NULL;
 }
 
 bool weir_pair_objects(weir_web *web, const weir_descriptor *descriptor, weir_web_node *start,

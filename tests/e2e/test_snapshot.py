@@ -19,6 +19,14 @@ WITH all[k] AS a, all[(7 * k + 1) % $count] AS b, k CREATE (a)-[:$L {w: -k}]->(b
 """
 
 
+def test_a_constraint_made_just_before_keys_the_events(feed):
+    feed.run("CREATE (:$L {k: 1})")
+    feed.route()
+    feed.constrain("k")
+    feed.run("CALL streams.source.snapshot({topic: $topic})", topic=feed.topic)
+    assert [each["properties"] for each in feed.records()[0].json["schema"]["constraints"]] == [["k"]]
+
+
 def test_events_are_marked_filtered_and_in_an_order_that_can_be_replayed(feed):
     feed.constrain("k")
     feed.run("CREATE (a:$L {k: 1, secret: 1, at: [time('07:15Z')]})-[:$L {w: 2}]->(:$L {k: 2}), (:Unrouted)")

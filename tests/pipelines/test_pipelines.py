@@ -197,7 +197,7 @@ def test_clients(stage, line):
     refusing = ["streams.sink.skip", "streams.source.skip"]
 
     driver = maven.jars("neo4j-jdbc", ["org.neo4j:neo4j-jdbc:6.8.0"])
-    url = neo4j.bolt.replace("bolt:", "jdbc:neo4j:")
+    url = neo4j.bolt.replace("bolt:", "jdbc:neo4j:") + f"?timeout={1000 * PATIENCE}"
     output = output_of([java(17), *QUICK_START, "-cp", driver / "*", script.with_name("RunScript.java"), url, script])
     assert re.findall(r"^Refused: .*?CALL ([\w.]+)", output, re.M) == refusing, output
     assert {"text: hello", "text: at once"} & set(output.splitlines()) and "answer: 42" in output
