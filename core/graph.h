@@ -24,11 +24,13 @@ typedef enum {
     WEIR_GRAPH_SET_GAUGES,
     WEIR_GRAPH_EXPLAIN,
     WEIR_GRAPH_TERMINATE,
+    WEIR_GRAPH_OPEN_TRANSACTIONS,
     /* The rest work in the transaction that the calling thread has begun. */
     WEIR_GRAPH_BEGIN,
     WEIR_GRAPH_JOIN,
     WEIR_GRAPH_NEIGHBOURS,
     WEIR_GRAPH_RUN,
+    WEIR_GRAPH_READ_ROWS,
     WEIR_GRAPH_FIND,
     WEIR_GRAPH_FIND_BETWEEN,
     WEIR_GRAPH_INSPECT,

@@ -113,8 +113,19 @@ static bool get_metadata(weir_reader *reader, weir_arena *arena, weir_members *m
     return true;
 }
 
+static weir_log_session get_session(weir_reader *reader)
+{
+    weir_log_session session = {.authenticated_user = weir_get_sized(reader)};
+    session.protocol = weir_get_sized(reader);
+    session.client = weir_get_sized(reader);
+    session.server = weir_get_sized(reader);
+    session.server_id = weir_get_sized(reader);
+    session.start_time = weir_get_i64(reader);
+    return session;
+}
+
 /* An entry: its end, whether it changes data, its constraint changes and its capture mode; then, if it is enriched,
- * the user and the enrichment's five buffers, each sized. */
+ * the user, the session and the enrichment's five buffers, each sized. */
 static bool get_entry(weir_reader *reader, weir_arena *arena, weir_log_entry *entry, weir_error *err)
 {
     entry->end = get_position(reader);
@@ -124,6 +135,7 @@ static bool get_entry(weir_reader *reader, weir_arena *arena, weir_log_entry *en
     entry->capture = (weir_capture)weir_get_u8(reader);
     if (entry->capture != WEIR_CAPTURE_OFF) {
         entry->user = weir_get_sized(reader);
+        entry->session = get_session(reader);
         entry->entities = weir_get_sized(reader);
         entry->details = weir_get_sized(reader);
         entry->changes = weir_get_sized(reader);

@@ -18,12 +18,19 @@ typedef struct {
     int64_t file, offset;
 } weir_log_position;
 
+/* Where a transaction came from. The addresses may be absent. */
+typedef struct {
+    weir_text authenticated_user, protocol, client, server, server_id;
+    int64_t start_time;
+} weir_log_session;
+
 typedef struct {
     weir_log_position end;
     bool changes_data;
     weir_capture capture; /* WEIR_CAPTURE_OFF if the entry has no enrichment, and so none of what follows */
     weir_constraints constraint_changes;
     weir_text user;
+    weir_log_session session;
     weir_members metadata;
     weir_text entities, details, changes, values; /* see change.h */
 } weir_log_entry;

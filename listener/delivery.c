@@ -30,6 +30,7 @@ bool weir_delivery_adopt(weir_delivery *delivery, const weir_delivery_plan *plan
 {
     const weir_delivery_plan *old = &delivery->plan;
     if (weir_kafka_options_equal(&old->options, &plan->options) && weir_format_equal(&old->formats, &plan->formats) &&
+        weir_format_equal(&old->key_formats, &plan->key_formats) &&
         same_string(old->transactional_id, plan->transactional_id) && old->recipe.create == plan->recipe.create &&
         old->recipe.partitions == plan->recipe.partitions && old->recipe.replication == plan->recipe.replication &&
         same_string(old->recipe.cleanup_policy, plan->recipe.cleanup_policy))
@@ -40,6 +41,7 @@ bool weir_delivery_adopt(weir_delivery *delivery, const weir_delivery_plan *plan
         copy.transactional_id = weir_arena_copy(&arena, weir_text_of(plan->transactional_id)).data;
     if (!weir_kafka_options_copy(&plan->options, &arena, &copy.options, err) ||
         !weir_format_copy(&plan->formats, &arena, &copy.formats, err) ||
+        !weir_format_copy(&plan->key_formats, &arena, &copy.key_formats, err) ||
         !same_string(copy.transactional_id, plan->transactional_id)) {
         weir_arena_free(&arena);
         return weir_fail_memory(err);
@@ -433,10 +435,14 @@ static bool send_record(weir_delivery *delivery, weir_topic *topic, const weir_r
 {
     if (weir_topic_skips(topic, record->id))
         return true;
+    if (record->unfit) {
+        weir_topic_refuse(topic, record->id, record->unfit);
+        return false;
+    }
     if (!weir_claims_any(record->claims))
         return send_complete(delivery, topic, record);
     weir_record stamped = *record;
-    return weir_stamping_apply(&delivery->stamping, &delivery->plan.formats, delivery->cancel, topic, &stamped) &&
+    return weir_stamping_apply(&delivery->stamping, &delivery->plan, delivery->cancel, topic, &stamped) &&
            send_complete(delivery, topic, &stamped);
 }
 

@@ -62,10 +62,18 @@ static bool count_record(lane *turn, weir_text name, bool is_event)
     return true;
 }
 
+static size_t first_step(const lane *turn)
+{
+    const weir_ledger *ledger = turn->dispatch->ledger;
+    weir_record_id after = ledger->resumed_after;
+    bool is_partial = after.epoch == ledger->epoch && after.transaction == turn->place.log.transaction + 1;
+    return is_partial ? (size_t)after.position + 1 : 0;
+}
+
 static bool count_unit(lane *turn, size_t steps, weir_reader messages)
 {
     weir_route_list routes;
-    for (size_t step = 0; step < steps; step++) {
+    for (size_t step = first_step(turn); step < steps; step++) {
         if (!weir_recorder_select(&turn->dispatch->recorder, step, false, &routes, turn->err))
             return false;
         WEIR_EACH (route, routes)
@@ -97,7 +105,7 @@ static bool send_events(lane *turn, size_t steps, weir_record_id first)
     weir_recorder *recorder = &turn->dispatch->recorder;
     weir_route_list routes;
     bool failed = false;
-    for (size_t step = 0; step < steps && goes_on(turn); step++) {
+    for (size_t step = first_step(turn); step < steps && goes_on(turn); step++) {
         if (!weir_recorder_select(recorder, step, true, &routes, turn->err))
             return false;
         WEIR_EACH (route, routes) {
@@ -181,9 +189,9 @@ static bool pass_uncaptured(lane *turn, const weir_log_entry *entry)
     if (routes->all.count > 0 && entry->end.transaction > ledger->tolerated) {
         turn->dispatch->gap = WEIR_GAP_UNCAPTURED;
         return weir_fail(turn->err, WEIR_EFATAL,
-                         "transaction %" PRId64
-                         " changed data while Weir was not installed, so its events cannot be made",
-                         entry->end.transaction);
+                         "transaction %" PRId64 " changed data while %s, so its events cannot be made",
+                         entry->end.transaction,
+                         turn->dispatch->recorder.payload ? "the connector was not there" : "Weir was not installed");
     }
     /* The missing number tells a replica of the gap. */
     WEIR_EACH (route, routes->all) {
@@ -201,7 +209,8 @@ static bool send_entry(lane *turn, const weir_log_entry *entry)
     return weir_recorder_begin_entry(&dispatch->recorder, entry, turn->err) &&
            (!entry->changes_data || entry->capture == WEIR_CAPTURE_FULL || pass_uncaptured(turn, entry)) &&
            (!turn->is_head || weir_documents_note(&dispatch->documents, &dispatch->recorder, turn->err)) &&
-           send_unit(turn, dispatch->recorder.steps.count, weir_log_attachment(entry, WEIR_METADATA_MESSAGES),
+           send_unit(turn, dispatch->recorder.steps.count,
+                     dispatch->recorder.payload ? WEIR_NO_TEXT : weir_log_attachment(entry, WEIR_METADATA_MESSAGES),
                      (weir_record_id){dispatch->ledger->epoch, entry->end.transaction, 0},
                      &(weir_place){entry->end, turn->place.outbox});
 }

@@ -60,6 +60,7 @@ static bool read_json(weir_ledger *ledger, const weir_value *json, weir_error *e
     ledger->head = weir_place_of(weir_field(json, "head"));
     ledger->seen = weir_log_position_of(weir_field(json, "seen"));
     ledger->tolerated = weir_as_integer(weir_field(json, "tolerated"));
+    ledger->resumed_after = weir_record_id_parse(weir_as_text(weir_field(json, "resumedAfter")));
     ledger->overdue = weir_as_integer(weir_field(json, "overdue"));
     ledger->capturing = weir_is_true(weir_field(json, "capturing"));
     ledger->paused = weir_is_true(weir_field(json, "paused"));
@@ -94,6 +95,8 @@ void weir_ledger_put_json(weir_buffer *out, const weir_ledger *ledger)
     weir_json_put_integer_member(out, "epoch", ledger->epoch);
     weir_json_put_integer_member(out, "tolerated", ledger->tolerated);
     weir_json_put_integer_member(out, "overdue", ledger->overdue);
+    if (ledger->resumed_after.epoch != 0)
+        weir_json_put_string_member(out, "resumedAfter", weir_text_of(weir_record_id_show(ledger->resumed_after).text));
     weir_json_put_name(out, WEIR_TEXT("head"));
     weir_place_put_json(out, &ledger->head);
     weir_json_put_name(out, WEIR_TEXT("seen"));

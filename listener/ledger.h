@@ -23,8 +23,9 @@ typedef struct {
     weir_log_position seen; /* the newest transaction known, by which a restore is recognised */
     weir_history history;
     weir_topics topics;
-    int64_t tolerated; /* up to this transaction, changes that were not captured are passed over */
-    int64_t overdue;   /* outbox frames before this offset are stamped with the ids of an earlier log */
+    int64_t tolerated;            /* up to this transaction, changes that were not captured are passed over */
+    int64_t overdue;              /* outbox frames before this offset are stamped with the ids of an earlier log */
+    weir_record_id resumed_after; /* a connector was told to begin after this event of its first transaction */
     weir_snapshot_progress snapshot;
     bool paused;
     bool capturing; /* by the last settings that could be used */

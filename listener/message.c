@@ -99,6 +99,7 @@ void weir_record_put(weir_buffer *out, const weir_record *record)
 bool weir_record_get(weir_text bytes, weir_record *record, weir_error *err)
 {
     weir_reader reader = {.rest = bytes};
+    *record = (weir_record){0};
     record->id.epoch = weir_get_i64(&reader);
     record->id.transaction = weir_get_i64(&reader);
     record->id.position = weir_get_i64(&reader);

@@ -45,6 +45,9 @@ typedef struct {
     int32_t partition;
     weir_text key, value, headers;
     weir_claims claims;
+    /* Only a connector's events have these, and they are never parked. */
+    int64_t timestamp; /* or zero for the time of sending */
+    const char *unfit; /* if set, why it could not be written */
 } weir_record;
 
 /* A parked record's stored form: its five numbers, then the partition and the sized key, value and headers, and its

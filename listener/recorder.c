@@ -1,6 +1,7 @@
 #include "listener/recorder.h"
 
 #include "core/wire.h"
+#include "listener/connect/cdc_event.h"
 
 enum { ENDS_PER_LOAD = 8192 };
 
@@ -21,6 +22,7 @@ void weir_recorder_free(weir_recorder *recorder)
     weir_buffer_free(&recorder->key);
     weir_buffer_free(&recorder->value);
     weir_buffer_free(&recorder->headers);
+    weir_encoder_free(&recorder->encoder);
 }
 
 bool weir_recorder_begin_batch(weir_recorder *recorder, const weir_log_batch *batch, int64_t oldest, weir_error *err)
@@ -216,6 +218,25 @@ static bool gives_compact_record(weir_recorder *recorder, const weir_route *rout
     return check_buffers(recorder, err);
 }
 
+static weir_sighting sighting_of(weir_recorder *recorder, weir_error *err)
+{
+    return (weir_sighting){recorder->entry, constraints_of(recorder, err), &recorder->change, recorder->ends};
+}
+
+static bool is_selected(weir_recorder *recorder, const weir_route *route, bool *selected, weir_error *err)
+{
+    bool needs_keys = false;
+    WEIR_EACH (selector, route->selectors)
+        needs_keys |= selector->ends[0].key.count + selector->ends[1].key.count > 0;
+    if (recorder->change.is_relationship && !recorder->has_ends && !read_ends(recorder, needs_keys, err))
+        return false;
+    weir_sighting seen = sighting_of(recorder, err);
+    *selected = false;
+    WEIR_EACH (selector, route->selectors)
+        *selected = *selected || (seen.constraints && weir_selector_matches(selector, &seen));
+    return seen.constraints != NULL;
+}
+
 bool weir_recorder_select(weir_recorder *recorder, size_t step, bool to_write, weir_route_list *routes, weir_error *err)
 {
     weir_change_reader in = reader_of(recorder, err);
@@ -226,7 +247,7 @@ bool weir_recorder_select(weir_recorder *recorder, size_t step, bool to_write, w
     recorder->step = step;
     recorder->has_ends = false;
     if (!weir_change_read(&in, recorder->steps.items[step].position,
-                          to_write || vacates ? WEIR_READ_ALL : WEIR_READ_LABELS, change) ||
+                          to_write || vacates || recorder->payload ? WEIR_READ_ALL : WEIR_READ_LABELS, change) ||
         (vacates && change->is_relationship && !read_ends(recorder, false, err)))
         return false;
     recorder->tombstone = recorder->routes->compact && (vacates || change->operation == WEIR_DELETED);
@@ -237,6 +258,8 @@ bool weir_recorder_select(weir_recorder *recorder, size_t step, bool to_write, w
         bool gives = !weir_texts_contain(&recorder->unsent, (*route)->topic);
         if (gives && recorder->routes->compact && change->operation == WEIR_UPDATED &&
             !gives_compact_record(recorder, *route, &gives, err))
+            return false;
+        if (gives && recorder->payload && !is_selected(recorder, *route, &gives, err))
             return false;
         if (gives)
             routes->items[routes->count++] = *route;
@@ -257,12 +280,48 @@ bool weir_recorder_select_stored(weir_recorder *recorder, const weir_log_entry *
     return weir_routes_match(recorder->routes, entity, &recorder->step_arena, routes) || weir_fail_memory(err);
 }
 
+static bool write_for_connector(weir_recorder *recorder, const weir_route *route, weir_record *record, weir_error *err)
+{
+    weir_cdc_event event = {recorder->tokens.graph, sighting_of(recorder, err), recorder->change.before,
+                            recorder->change.after, (int64_t)recorder->step};
+    if (!event.seen.constraints)
+        return false;
+    /* What today's settings hide is hidden in the backlog too. */
+    const weir_route *newest =
+        recorder->newest_routes == recorder->routes ? NULL : weir_routes_find(recorder->newest_routes, route->topic);
+    if (!weir_cdc_event_trim(&event, route, &recorder->step_arena) ||
+        (newest && !weir_cdc_event_trim(&event, newest, &recorder->step_arena)))
+        return weir_fail_memory(err);
+    weir_cdc_record made;
+    weir_message message = {.topic = route->topic};
+    clear_buffers(recorder);
+    if (!weir_cdc_record_make(&event, route,
+                              &(weir_inference){recorder->payload->mode, false, &recorder->step_arena, err}, &made,
+                              &recorder->headers) ||
+        !weir_encoder_write(&recorder->encoder, recorder->payload, &made.key, &made.value, &message, err)) {
+        recorder->unfit = *err;
+        record->unfit = recorder->unfit.message;
+        return err->code == WEIR_EDATA;
+    }
+    *record = (weir_record){.id = record->id,
+                            .partition = RD_KAFKA_PARTITION_UA,
+                            .key = message.key,
+                            .value = message.value,
+                            .headers = weir_buffer_text(&recorder->headers),
+                            .claims = message.claims,
+                            .timestamp = recorder->entry->end.commit_time};
+    return check_buffers(recorder, err);
+}
+
 bool weir_recorder_write(weir_recorder *recorder, const weir_route *route, int64_t index, int64_t count,
                          weir_record *record, weir_error *err)
 {
     weir_event event;
-    if ((recorder->change.is_relationship && !recorder->has_ends && !read_ends(recorder, true, err)) ||
-        !make_event(recorder, route, &event, err))
+    if (recorder->change.is_relationship && !recorder->has_ends && !read_ends(recorder, true, err))
+        return false;
+    if (recorder->payload)
+        return write_for_connector(recorder, route, record, err);
+    if (!make_event(recorder, route, &event, err))
         return false;
     event.index = index;
     event.count = count;

@@ -4,6 +4,7 @@
 #define WEIR_RECORDER_H
 
 #include "listener/change_order.h"
+#include "listener/connect/payload.h"
 #include "listener/end_keys.h"
 #include "listener/event.h"
 #include "listener/message.h"
@@ -12,6 +13,7 @@ typedef struct {
     weir_history *history;
     weir_tokens tokens;
     weir_end_keys end_keys;
+    const weir_payload_plan *payload; /* set for a connector, which sends its own events and no published messages */
 
     const weir_log_batch *batch;
     int64_t oldest;
@@ -28,6 +30,8 @@ typedef struct {
     bool tombstone; /* its records have no value, and do not count as events */
     weir_arena step_arena;
     weir_buffer key, value, headers;
+    weir_encoder encoder;
+    weir_error unfit;
 } weir_recorder;
 
 /* Borrows its arguments. Scratch files go in `directory`. */

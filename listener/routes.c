@@ -126,6 +126,43 @@ bool weir_routes_add_documents(weir_routes *routes, weir_text topic, weir_text d
     return true;
 }
 
+weir_route *weir_routes_select(weir_routes *routes, weir_text topic, const weir_value *spec, weir_arena *arena,
+                               weir_error *err)
+{
+    if (!weir_topic_check_name(topic, err))
+        return NULL;
+    weir_route *route = route_for(routes, topic, arena);
+    size_t known = route ? route->selectors.count : 0;
+    bool ok = route && WEIR_PUSH(arena, route->specs, *spec);
+    if (ok && !weir_selectors_read(spec, arena, &route->selectors, err))
+        return NULL;
+    for (size_t i = known; ok && i < route->selectors.count; i++) {
+        const weir_change_selector *selector = &route->selectors.items[i];
+        ok = add_rule(routes, route, selector->relationship, &(weir_rule){.names = selector->entity.labels}, arena);
+    }
+    return ok || weir_fail_memory(err) ? route : NULL;
+}
+
+static void put_selection(weir_buffer *out, const weir_route *route)
+{
+    weir_put_printf(out, ",\"key\":%d,\"entityEvent\":%s,\"selectors\":", (int)route->key_strategy,
+                    route->entity_event ? "true" : "false");
+    weir_json_put(out, &(weir_value){.kind = WEIR_LIST, .list = {route->specs.items, route->specs.count}});
+}
+
+static bool read_selection(const weir_member *topic, weir_arena *arena, weir_routes *routes, weir_error *err)
+{
+    weir_list specs = weir_as_list(weir_field(&topic->value, "selectors"));
+    WEIR_EACH (spec, specs) {
+        weir_route *route = weir_routes_select(routes, topic->name, spec, arena, err);
+        if (!route)
+            return false;
+        route->key_strategy = (weir_key_strategy)weir_as_integer(weir_field(&topic->value, "key"));
+        route->entity_event = weir_is_true(weir_field(&topic->value, "entityEvent"));
+    }
+    return true;
+}
+
 weir_route *weir_routes_find(const weir_routes *routes, weir_text topic)
 {
     return weir_map_get(&routes->by_topic, topic);
@@ -137,6 +174,8 @@ void weir_routes_put_json(weir_buffer *out, const weir_routes *routes)
     WEIR_EACH (route, routes->all) {
         weir_json_put_name(out, (*route)->topic);
         weir_put_printf(out, "{\"allKeys\":%s", (*route)->all_keys ? "true" : "false");
+        if ((*route)->specs.count > 0)
+            put_selection(out, *route);
         for (size_t kind = 0; kind < 2; kind++)
             if ((*route)->texts[kind].data)
                 weir_json_put_string_member(out, kind_names[kind], (*route)->texts[kind]);
@@ -152,6 +191,8 @@ bool weir_routes_from_json(const weir_value *json, weir_arena *arena, weir_route
     *routes = (weir_routes){.compact = weir_is_true(weir_field(json, "compact"))};
     weir_members topics = weir_as_members(weir_field(json, "topics"));
     WEIR_EACH (topic, topics) {
+        if (!read_selection(topic, arena, routes, err))
+            return false;
         weir_text descriptor = weir_as_text(weir_field(&topic->value, "documents"));
         if (descriptor.data && !weir_routes_add_documents(routes, topic->name, descriptor, arena, err))
             return false;

@@ -4,7 +4,7 @@
 
 #include "core/buffer.h"
 #include "core/map.h"
-#include "listener/change.h"
+#include "listener/connect/selector.h"
 
 typedef struct {
     weir_texts names;              /* labels, any one of which will do, or a type; none matches everything */
@@ -13,12 +13,20 @@ typedef struct {
 
 typedef WEIR_VECTOR(weir_rule) weir_rules;
 
+typedef enum { WEIR_KEY_ELEMENT_ID, WEIR_KEY_SKIP, WEIR_KEY_ENTITY_KEYS, WEIR_KEY_WHOLE_VALUE } weir_key_strategy;
+
 typedef struct {
     weir_text topic;      /* ends with a NUL */
     weir_rules rules[2];  /* for nodes, and for relationships */
     weir_text texts[2];   /* what they were read from */
     bool all_keys;        /* key_strategy=all */
     weir_text descriptor; /* if whole documents are sent */
+
+    /* A connector's. Its rules then only narrow the search, and these decide. */
+    weir_change_selectors selectors;
+    WEIR_VECTOR(weir_value) specs; /* what they were read from */
+    weir_key_strategy key_strategy;
+    bool entity_event; /* the value is only the event's member "event" */
 } weir_route;
 
 typedef WEIR_VECTOR(weir_route *) weir_route_list;
@@ -35,6 +43,9 @@ typedef struct {
 weir_route *weir_routes_add(weir_routes *routes, weir_text topic, bool relationships, weir_text rules,
                             weir_arena *arena, weir_error *err);
 bool weir_routes_add_documents(weir_routes *routes, weir_text topic, weir_text descriptor, weir_arena *arena,
+                               weir_error *err);
+/* Likewise for a connector's selectors, given as to weir_selectors_read(). The route borrows from `spec`. */
+weir_route *weir_routes_select(weir_routes *routes, weir_text topic, const weir_value *spec, weir_arena *arena,
                                weir_error *err);
 weir_route *weir_routes_find(const weir_routes *routes, weir_text topic);
 

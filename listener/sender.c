@@ -182,7 +182,8 @@ bool weir_sender_send(weir_sender *sender, weir_topic *topic, int32_t partition,
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR__CRIT_SYS_RESOURCE;
     if (kept) {
         *kept = sent;
-        weir_parcel parcel = {topic->name, partition, record->key, record->value, 0, weir_record_headers(record)};
+        weir_parcel parcel = {topic->name,   partition,         record->key,
+                              record->value, record->timestamp, weir_record_headers(record)};
         code = weir_parcel_produce(weir_client_handle(sender->client), &parcel, kept);
     }
     if (code) {

@@ -64,7 +64,7 @@ bool weir_source_save(weir_source *source, weir_error *err)
 
 bool weir_source_find_end(weir_source *source, weir_place *end, int64_t *newest, weir_error *err)
 {
-    if (!weir_log_end(source->graph, &source->ledger.seen, newest, err))
+    if (!weir_source_log_end(source, &source->ledger.seen, newest, err))
         return false;
     end->log = source->ledger.seen;
     if (weir_outbox_fence(&source->outbox, &end->log.transaction, &end->outbox, err))
@@ -79,14 +79,6 @@ static bool is_routing(const weir_source *source)
                                      WEIR_NO_TEXT);
 }
 
-static bool set_capture(weir_source *source, weir_capture capture, weir_error *err)
-{
-    if (capture != source->capture && !weir_graph_set_capture(source->graph, capture, err))
-        return false;
-    source->capture = capture;
-    return true;
-}
-
 static bool may_send(const weir_source *source)
 {
     return source->gap == WEIR_NO_GAP && !source->held.code && !source->ledger.paused;
@@ -99,7 +91,7 @@ static bool pass_idle_log(weir_source *source, const weir_place *end, weir_error
     if (source->published) {
         source->published = false;
         source->has_published = true;
-        if (!weir_log_end(source->graph, &(weir_log_position){0}, &source->must_read_until, err)) {
+        if (!weir_source_log_end(source, &(weir_log_position){0}, &source->must_read_until, err)) {
             source->published = true;
             return false;
         }
@@ -183,13 +175,15 @@ static void tick(weir_source *source)
 {
     weir_place end = {.outbox = weir_outbox_end(&source->outbox)};
     weir_error err;
-    if (weir_log_end(source->graph, &end.log, NULL, &err)) {
+    if (source->role.follows_log && weir_source_log_end(source, &end.log, NULL, &err)) {
         source->ledger.seen = end.log;
         weir_source_check_backlog(source, &end);
     }
     /* End keys in the backlog are corrected from the later entries, so those stay whole until it has gone. */
     if (source->capture == WEIR_CAPTURE_FULL && may_send(source) && !is_routing(source))
-        set_capture(source, WEIR_CAPTURE_METADATA, &err);
+        weir_source_set_capture(source, WEIR_CAPTURE_METADATA, &err);
+    if (source->poller)
+        weir_poller_steer(source->poller, may_send(source), weir_ledger_oldest(&source->ledger).outbox);
     weir_source_post_status(source);
 }
 
@@ -231,7 +225,8 @@ static bool name_known_topics(weir_source *source, weir_error *err)
     return true;
 }
 
-weir_source *weir_source_open(const weir_graph *graph, const char *directory, weir_error *err)
+weir_source *weir_source_open(const weir_graph *graph, const char *directory, const weir_source_role *role,
+                              weir_error *err)
 {
     weir_source *source = calloc(1, sizeof *source);
     if (!source) {
@@ -239,11 +234,12 @@ weir_source *weir_source_open(const weir_graph *graph, const char *directory, we
         return NULL;
     }
     source->graph = graph;
+    source->role = *role;
     source->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     source->backlog_max = INT64_MAX;
     weir_monitor_init(&source->gate);
     weir_monitor_init(&source->desk);
-    weir_flow_init(&source->flow, graph, "source", "source");
+    weir_flow_init(&source->flow, graph, role->connector ? role->connector : "source", "source");
     weir_ledger_init(&source->ledger, directory);
     weir_outbox_open(&source->outbox, weir_path_join(directory, "outbox").text);
     source->delivery =
@@ -256,9 +252,15 @@ weir_source *weir_source_open(const weir_graph *graph, const char *directory, we
                                                   &source->stopping, .feeds = NULL};
     weir_recorder_init(&source->dispatch.recorder, graph, &source->ledger.history, source->ledger.directory.text,
                        &source->stopping);
+    source->dispatch.recorder.payload = role->connector ? &source->connector.payload : NULL;
     if ((source->wake >= 0 || weir_fail_errno(err, "make", "an eventfd")) && weir_source_recover(source, err) &&
-        name_known_topics(source, err))
+        name_known_topics(source, err)) {
+        /* Until it has a plan, no other source may end the capture that the loader has begun for it. */
+        WEIR_LOCKED(&role->capture->lock);
+        source->wants_full = role->follows_log;
+        role->capture->wanting_full += source->wants_full;
         return source;
+    }
     weir_source_free(source);
     return NULL;
 }
@@ -270,6 +272,8 @@ void weir_source_stop(weir_source *source)
     eventfd_write(source->wake, 1);
     bool ran = source->thread.started;
     weir_thread_join(&source->thread);
+    weir_poller_free(source->poller);
+    source->poller = NULL;
     weir_delivery_free(&source->delivery);
     weir_error err;
     if (ran && !weir_source_save(source, &err))
@@ -290,6 +294,7 @@ void weir_source_free(weir_source *source)
     weir_flow_release(&source->flow);
     weir_buffer_free(&source->saved);
     weir_arena_free(&source->names_arena);
+    weir_arena_free(&source->connector_arena);
     if (source->wake >= 0)
         close(source->wake);
     free(source);
@@ -305,20 +310,26 @@ static bool adopt_routes(weir_source *source, const weir_source_plan *plan, weir
 {
     weir_history *history = &source->ledger.history;
     bool was_routing = is_routing(source);
-    bool routes = plan->hold || plan->routes.all.count > 0;
+    bool routes = source->role.follows_log && (plan->hold || plan->routes.all.count > 0);
     int64_t newest = 0;
     /* The folder is what tells the loader to capture from the next start, so it precedes any promise. */
     return weir_directory_make(source->ledger.directory.text, err) &&
-           set_capture(source, routes || was_routing ? WEIR_CAPTURE_FULL : WEIR_CAPTURE_METADATA, err) &&
-           weir_log_end(source->graph, &source->ledger.seen, &newest, err) &&
+           weir_source_set_capture(source, routes || was_routing ? WEIR_CAPTURE_FULL : WEIR_CAPTURE_METADATA, err) &&
+           weir_source_log_end(source, &source->ledger.seen, &newest, err) &&
            (was_routing || !routes || weir_history_restart(history, source->graph, newest, err)) &&
-           weir_history_adopt(history, plan->hold ? NULL : &plan->routes, newest, err);
+           weir_history_adopt(history, plan->hold && routes ? NULL : &plan->routes, newest, err);
 }
 
 bool weir_source_adopt(weir_source *source, const weir_source_plan *plan, weir_error *err)
 {
     WEIR_VISITING(source);
-    if (!weir_delivery_adopt(&source->delivery, &plan->delivery, err) || !adopt_routes(source, plan, err))
+    weir_beginning beginning = {0};
+    weir_error fault;
+    weir_source_plan held = weir_source_plan_held(fault.message);
+    if (plan->connector && !weir_source_take_connector(source, plan->connector, &beginning, &fault))
+        plan = &held;
+    if (!weir_delivery_adopt(&source->delivery, &plan->delivery, err) || !adopt_routes(source, plan, err) ||
+        !weir_source_begin(source, &beginning, err))
         return false;
     source->held.code = WEIR_OK;
     if (plan->hold) {
@@ -371,7 +382,7 @@ void weir_source_begin_publishing(weir_source *source)
 bool weir_source_end_publishing(weir_source *source, weir_text unlogged, weir_error *err)
 {
     int64_t newest = 0;
-    bool ok = unlogged.size == 0 || (weir_log_end(source->graph, &(weir_log_position){0}, &newest, err) &&
+    bool ok = unlogged.size == 0 || (weir_source_log_end(source, &(weir_log_position){0}, &newest, err) &&
                                      weir_outbox_add(&source->outbox, newest, unlogged, err));
     source->published = true;
     source->publishers--;
@@ -382,5 +393,5 @@ bool weir_source_end_publishing(weir_source *source, weir_text unlogged, weir_er
 weir_log_position weir_source_hold(weir_source *source)
 {
     WEIR_LOCKED(&source->gate);
-    return source->hold;
+    return source->role.follows_log ? source->hold : (weir_log_position){.file = INT64_MAX};
 }

@@ -9,9 +9,23 @@
 
 typedef struct weir_source weir_source;
 
+/* A database has one capture mode, which is full while any of its sources wants that. */
+typedef struct {
+    weir_monitor lock;
+    weir_capture mode;
+    int wanting_full;
+} weir_capture_switch;
+
+typedef struct {
+    const char *connector; /* its name, or NULL for the source of streams.conf */
+    bool follows_log;      /* a query source has only its outbox */
+    weir_capture_switch *capture;
+} weir_source_role;
+
 bool weir_source_has_state(const char *directory);
 /* Nothing is sent until a plan is adopted. Trouble with the stored state shows in the status. NULL on failure. */
-weir_source *weir_source_open(const weir_graph *graph, const char *directory, weir_error *err);
+weir_source *weir_source_open(const weir_graph *graph, const char *directory, const weir_source_role *role,
+                              weir_error *err);
 /* Afterwards only weir_source_admit(), weir_source_wake() and weir_source_free() may be called. Both accept NULL. */
 void weir_source_stop(weir_source *source);
 void weir_source_free(weir_source *source);
@@ -20,6 +34,11 @@ void weir_source_free(weir_source *source);
 bool weir_source_has_captured(weir_source *source);
 /* The plan applies to every commit that begins after this returns. It is copied. */
 bool weir_source_adopt(weir_source *source, const weir_source_plan *plan, weir_error *err);
+
+/* For a connector: drops its clients, and applies its start position if it ignores the stored one. */
+bool weir_source_restart(weir_source *source, bool only_if_failed, weir_error *err);
+/* For a connector that is about to be freed for good: it no longer asks for capture, and forgets a pause. */
+void weir_source_retire(weir_source *source);
 
 /* Fails while the backlog is full. */
 bool weir_source_admit(weir_source *source, weir_error *err);

@@ -18,6 +18,8 @@ bool weir_source_pause(weir_source *source, bool paused, weir_error *err)
 {
     WEIR_VISITING(source);
     source->ledger.paused = paused;
+    if (paused && source->poller)
+        weir_poller_steer(source->poller, false, 0);
     if (paused)
         weir_delivery_reset(&source->delivery);
     return store(source, err);

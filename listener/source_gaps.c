@@ -83,7 +83,7 @@ bool weir_source_recover(weir_source *source, weir_error *err)
     weir_ledger *ledger = &source->ledger;
     weir_log_position closed;
     weir_error fault;
-    if (!weir_log_end(source->graph, &closed, &source->must_read_until, err))
+    if (!weir_source_log_end(source, &closed, &source->must_read_until, err))
         return false;
     bool loaded = weir_ledger_load(ledger, &fault);
     bool verified = loaded && (ledger->epoch == 0 || weir_log_verify(source->graph, &ledger->seen, &fault));
@@ -153,7 +153,7 @@ static bool skip_gap(weir_source *source, bool from_earliest, weir_error *what, 
     weir_delivery_reset(&source->delivery);
     if (!(from_earliest
               ? weir_log_start(source->graph, &position, err) && weir_source_start_over(source, &position, err)
-              : weir_log_end(source->graph, &position, NULL, err)))
+              : weir_source_log_end(source, &position, NULL, err)))
         return false;
     switch (source->gap) {
     case WEIR_GAP_LOG:

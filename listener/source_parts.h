@@ -2,12 +2,14 @@
 #ifndef WEIR_SOURCE_PARTS_H
 #define WEIR_SOURCE_PARTS_H
 
+#include "listener/connect/poller.h"
 #include "listener/dispatch.h"
 #include "listener/snapshot.h"
 #include "listener/source.h"
 
 struct weir_source {
     const weir_graph *graph;
+    weir_source_role role;
     weir_flow flow;
     weir_outbox outbox;
     weir_thread thread;
@@ -35,10 +37,14 @@ struct weir_source {
     weir_dispatch dispatch;
     weir_snapshot snapshot;
     weir_gap gap;
-    weir_error halt;    /* describes the gap */
-    weir_error held;    /* by the settings */
-    weir_error trouble; /* of the last round or save */
-    weir_capture capture;
+    weir_error halt;      /* describes the gap */
+    weir_error held;      /* by the settings */
+    weir_error trouble;   /* of the last round or save */
+    weir_capture capture; /* as far as this source is concerned */
+    bool wants_full;      /* it is counted in the capture switch */
+    weir_arena connector_arena;
+    weir_connector_plan connector;
+    weir_poller *poller;
     int64_t backlog_max, backlog;
     bool skip_overflow, has_published, must_save;
     int64_t must_read_until; /* later entries hold no published messages */
@@ -61,6 +67,21 @@ void weir_source_check_backlog(weir_source *source, const weir_place *end);
 bool weir_source_save(weir_source *source, weir_error *err);
 /* Where the stream ends for now. */
 bool weir_source_find_end(weir_source *source, weir_place *end, int64_t *newest, weir_error *err);
+
+/* As weir_log_end(), but a source that does not follow the log stays at zero. */
+bool weir_source_log_end(const weir_source *source, weir_log_position *closed, int64_t *newest, weir_error *err);
+bool weir_source_set_capture(weir_source *source, weir_capture capture, weir_error *err);
+
+/* Where a CDC connector is to begin, if that is due. */
+typedef struct {
+    bool due;
+    weir_log_position position;
+} weir_beginning;
+
+/* A connector's part of an adoption, before the routes are in force and after. */
+bool weir_source_take_connector(weir_source *source, const weir_connector_plan *plan, weir_beginning *beginning,
+                                weir_error *err);
+bool weir_source_begin(weir_source *source, const weir_beginning *beginning, weir_error *err);
 
 /* Tells other threads how far the source has got. */
 void weir_source_post_progress(weir_source *source);

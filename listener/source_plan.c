@@ -120,6 +120,7 @@ bool weir_source_plan_read(const weir_settings *settings, const weir_kafka_optio
     plan->delivery.options = *options;
     if (!weir_format_read_settings(&plan->delivery.formats, settings, arena, err))
         return false;
+    plan->delivery.key_formats = plan->delivery.formats;
     weir_text transactional_id = WEIR_NO_TEXT;
     weir_settings_text(settings, "kafka.transactional.id", &transactional_id);
     plan->delivery.transactional_id = transactional_id.size > 0 ? transactional_id.data : NULL;

@@ -78,7 +78,7 @@ static bool has_work(const weir_source *source)
     WEIR_EACH (topic, source->ledger.topics.all)
         if ((*topic)->wants_probe || (*topic)->bytes_in_flight > 0)
             return true;
-    return source->ledger.capturing;
+    return source->ledger.capturing || source->poller;
 }
 
 static weir_flow_state judge(weir_source *source, const weir_error *of_topics, weir_error *cause)
@@ -91,9 +91,10 @@ static weir_flow_state judge(weir_source *source, const weir_error *of_topics, w
     *cause = source->trouble;
     if (cause->code || (has_work(source) && !weir_delivery_watch(&source->delivery, cause)))
         return WEIR_RETRYING;
-    *cause = *of_topics;
+    *cause = of_topics->code || !source->poller ? *of_topics : weir_poller_fault(source->poller);
     if (cause->code)
-        return cause->code == WEIR_EFATAL ? WEIR_FAILED : WEIR_RETRYING;
+        return cause->code == WEIR_EFATAL || (cause->code == WEIR_EDATA && !of_topics->code) ? WEIR_FAILED
+                                                                                             : WEIR_RETRYING;
     return has_work(source) || source->has_published ? WEIR_RUNNING : WEIR_STOPPED;
 }
 
@@ -135,19 +136,23 @@ void weir_source_post_status(weir_source *source)
     weir_json_put_integer_member(&json, "lagMillis", backlog_age(source, &oldest.log));
     if (source->ledger.snapshot.taken)
         put_snapshot(&json, &source->ledger.snapshot);
+    if (source->poller)
+        weir_json_put_integer_member(&json, "lastCheck", weir_poller_last_check(source->poller));
     put_topics(&json, source, &of_topics);
     weir_put_u8(&json, '}');
     weir_flow_set_details(&source->flow, &json);
     weir_buffer_free(&json);
     weir_error cause;
     weir_flow_state state = judge(source, &of_topics, &cause);
+    if (cause.code && source->role.connector && strstr(cause.message, "streams.source.skip("))
+        weir_error_advise(&cause, "Give that call the option connector: '%s'", source->role.connector);
     weir_flow_set(&source->flow, state, cause.code ? &cause : NULL);
 }
 
 bool weir_source_watermark(weir_source *source, weir_watermark *mark, weir_error *err)
 {
     mark->outbox = weir_outbox_end(&source->outbox);
-    return weir_log_end(source->graph, &(weir_log_position){0}, &mark->transaction, err);
+    return weir_source_log_end(source, &(weir_log_position){0}, &mark->transaction, err);
 }
 
 /* The outbox, a snapshot and each topic with parked messages count as one transaction. */
@@ -163,7 +168,8 @@ bool weir_source_has_sent(weir_source *source, weir_watermark mark, bool *sent, 
     *sent = lag_behind(source, mark) == 0;
     WEIR_LOCKED(&source->flow.lock);
     if (!*sent && source->flow.state == WEIR_PAUSED)
-        return weir_fail(err, WEIR_EFATAL, "the source is paused. Run CALL streams.source.resume()");
+        return weir_fail(err, WEIR_EFATAL, "the source is paused. Run CALL streams.%s",
+                         source->role.connector ? "connector.resume(name)" : "source.resume()");
     return *sent || source->flow.state != WEIR_FAILED ||
            weir_fail(err, WEIR_EFATAL, "the source has stopped: %s", source->flow.last_error.message);
 }

@@ -27,7 +27,7 @@ static bool stamp(weir_registrar *registrar, const weir_format *formats, weir_pa
     return weir_buffer_check(copy, err) && weir_registrar_stamp(registrar, formats, claim, patience, copy->data, err);
 }
 
-bool weir_stamping_apply(weir_stamping *stamping, const weir_format *formats, const atomic_bool *cancel,
+bool weir_stamping_apply(weir_stamping *stamping, const weir_delivery_plan *plan, const atomic_bool *cancel,
                          weir_topic *topic, weir_record *record)
 {
     weir_error err;
@@ -35,8 +35,10 @@ bool weir_stamping_apply(weir_stamping *stamping, const weir_format *formats, co
     if (!stamping->registrar)
         stamping->registrar = weir_registrar_new();
     if ((stamping->registrar || weir_fail_memory(&err)) &&
-        stamp(stamping->registrar, formats, patience, record->claims.key, &stamping->key, &record->key, &err) &&
-        stamp(stamping->registrar, formats, patience, record->claims.value, &stamping->value, &record->value, &err))
+        stamp(stamping->registrar, &plan->key_formats, patience, record->claims.key, &stamping->key, &record->key,
+              &err) &&
+        stamp(stamping->registrar, &plan->formats, patience, record->claims.value, &stamping->value, &record->value,
+              &err))
         return true;
     if (err.code != WEIR_ERETRY) {
         weir_topic_refuse(topic, record->id, err.message);

@@ -4,6 +4,7 @@
 
 #include "core/formats/registrar.h"
 #include "listener/message.h"
+#include "listener/source_plan.h"
 #include "listener/topic.h"
 
 /* A zeroed one is ready. */
@@ -14,7 +15,7 @@ typedef struct {
 
 void weir_stamping_free(weir_stamping *stamping);
 /* Points the record at stamped copies, which hold until the next call. False if the topic has been held instead. */
-bool weir_stamping_apply(weir_stamping *stamping, const weir_format *formats, const atomic_bool *cancel,
+bool weir_stamping_apply(weir_stamping *stamping, const weir_delivery_plan *plan, const atomic_bool *cancel,
                          weir_topic *topic, weir_record *record);
 
 #endif

@@ -1,4 +1,5 @@
 #include "core/wire.h"
+#include "listener/connect/poller.h"
 #include "procedures/procedure.h"
 
 static const weir_procedure *const tables[] = {
@@ -70,6 +71,8 @@ bool weir_catalogue_call(weir_database *database, weir_transaction *transaction,
     /* Those may wait for a sink to stop, which would be waiting for them. */
     if ((procedure->flags & WEIR_FOR_ADMINS) && weir_in_sink_writer)
         return weir_fail(err, WEIR_EFATAL, "a sink's template may not call %s", procedure->name);
+    if ((procedure->flags & WEIR_FOR_ADMINS) && weir_in_poller())
+        return weir_fail(err, WEIR_EFATAL, "a source's query may not call %s", procedure->name);
     if (!weir_database_enter(database, err))
         return false;
     weir_call call = {database, weir_database_configuration(database), transaction, .result = result, .err = err};

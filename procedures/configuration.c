@@ -2,6 +2,8 @@
 
 #include "procedures/descriptors.h"
 #include "procedures/environment.h"
+#include "procedures/source_connector.h"
+#include "sink/connector_keys.h"
 
 #include <stdlib.h>
 
@@ -53,12 +55,16 @@ void weir_configuration_spoil(weir_configuration *configuration, const weir_erro
 }
 
 static bool describe(const weir_configuration *configuration, const weir_connector *connector, const char *database,
-                     weir_arena *arena, weir_descriptions *sinks, weir_texts *warnings, weir_error *err)
+                     weir_arena *arena, weir_descriptions *sinks, weir_connector_entry *entry, weir_error *err)
 {
     weir_worker worker = {&configuration->settings, &configuration->options, database};
-    return configuration->fault.code
-               ? weir_fail(err, WEIR_EFATAL, "streams.conf must be mended first: %s", configuration->fault.message)
-               : weir_connector_describe(connector, &worker, arena, sinks, warnings, err);
+    if (configuration->fault.code)
+        return weir_fail(err, WEIR_EFATAL, "streams.conf must be mended first: %s", configuration->fault.message);
+    if (!weir_connector_is_source(&connector->config))
+        return weir_connector_describe(connector, &worker, arena, sinks, &entry->warnings, err);
+    entry->source =
+        weir_source_connector_describe(connector, &worker, &configuration->source, arena, &entry->warnings, err);
+    return entry->source != NULL;
 }
 
 static bool copy_text(weir_text *text, weir_arena *arena)
@@ -83,7 +89,7 @@ static bool add_connector(weir_configuration *configuration, const weir_connecto
                        WEIR_ALL(namesake->connector.file));
     if (!entry.unreadable &&
         (namesake || !describe(configuration, connector, database, arena,
-                               configuration->sinks ? &configuration->sinks->all : NULL, &entry.warnings, &err)))
+                               configuration->sinks ? &configuration->sinks->all : NULL, &entry, &err)))
         entry.fault = weir_text_of(err.message);
     bool ok = copy_text(&entry.fault, arena) && WEIR_PUSH(arena, configuration->connectors, entry) &&
               (!entry.fault.data || WEIR_PUSH(arena, configuration->settings.warnings, entry.fault));
@@ -115,7 +121,9 @@ bool weir_configuration_try(const weir_configuration *configuration, const weir_
         ok = ok && (replaced || WEIR_PUSH(&arena, sinks, *sink) || weir_fail_memory(err));
     }
     size_t others = sinks.count;
-    ok = ok && describe(configuration, connector, graph->database, &arena, &sinks, &(weir_texts){0}, err);
+    weir_connector_entry trial = {0};
+    ok = ok && describe(configuration, connector, graph->database, &arena, &sinks, &trial, err) &&
+         (!trial.source || weir_source_connector_check(connector, trial.source, graph, err));
     for (size_t i = others; ok && i < sinks.count; i++)
         ok = weir_description_check(&sinks.items[i], graph, err);
     weir_arena_free(&arena);

@@ -95,7 +95,7 @@ enum { FLAGS = WEIR_FOR_ADMINS | WEIR_GATED };
 
 const weir_procedure weir_connector_procedures[] = {
     {"streams.connector.put", "name:STRING config:MAP", CONNECTOR_ROW,
-     "Creates or replaces a sink connector, from a configuration of the Neo4j Connector for Kafka.", FLAGS, put},
+     "Creates or replaces a connector, from a configuration of the Neo4j Connector for Kafka.", FLAGS, put},
     {"streams.connector.get", "name:STRING", CONNECTOR_ROW, "A connector, with its secrets masked.", FLAGS, get},
     {"streams.connector.list", "", CONNECTOR_ROW, "Every connector, with its secrets masked.", FLAGS, list},
     {"streams.connector.delete", "name:STRING", "", "Deletes a connector. Its offsets are kept.", FLAGS,

@@ -13,13 +13,23 @@ const weir_connector_entry *weir_connectors_find(const weir_connectors *connecto
     return NULL;
 }
 
+static bool has_row(const weir_flow_rows *rows, weir_text name)
+{
+    WEIR_EACH (row, *rows)
+        if (weir_text_equal(row->name, name) && weir_text_equal(row->kind, WEIR_TEXT("source")) &&
+            weir_text_is(row->state, weir_flow_state_name(WEIR_FAILED)))
+            return true;
+    return false;
+}
+
 bool weir_connectors_report(const weir_connectors *connectors, weir_arena *arena, weir_flow_rows *rows, weir_error *err)
 {
     WEIR_EACH (entry, *connectors) {
-        if (!entry->fault.data)
+        bool is_source = weir_connector_is_source(&entry->connector.config);
+        if (!entry->fault.data || (is_source && has_row(rows, entry->connector.name)))
             continue;
         weir_flow_row row = {.name = weir_arena_copy(arena, entry->connector.name),
-                             .kind = WEIR_TEXT("sink"),
+                             .kind = weir_text_of(is_source ? "source" : "sink"),
                              .state = weir_text_of(weir_flow_state_name(WEIR_FAILED)),
                              .last_error = weir_arena_copy(arena, entry->fault),
                              .errors = 1,
@@ -28,6 +38,40 @@ bool weir_connectors_report(const weir_connectors *connectors, weir_arena *arena
             return weir_fail_memory(err);
     }
     return true;
+}
+
+typedef struct {
+    const weir_connectors *present, *earlier;
+} lists;
+
+static const char *explain_absence(const void *context, weir_text name)
+{
+    const lists *both = context;
+    const weir_connector_entry *entry = weir_connectors_find(both->present, name);
+    if (entry)
+        return entry->fault.data;
+    const weir_connector_entry *before = both->earlier ? weir_connectors_find(both->earlier, name) : NULL;
+    if (before && !before->connector.file.data)
+        return NULL;
+    /* It may be in the file that cannot be read. */
+    WEIR_EACH (each, *both->present)
+        if (each->unreadable)
+            return each->fault.data;
+    return NULL;
+}
+
+bool weir_connectors_adopt_sources(weir_database *database, const weir_connectors *connectors,
+                                   const weir_connectors *earlier, weir_error *err)
+{
+    weir_arena arena = {0};
+    weir_source_plans plans = {0};
+    bool ok = true;
+    WEIR_EACH (entry, *connectors)
+        ok = ok && (!entry->source || WEIR_PUSH(&arena, plans, entry->source) || weir_fail_memory(err));
+    ok = ok && weir_source_connectors_adopt(&database->source_connectors, &plans, explain_absence,
+                                            &(lists){connectors, earlier}, err);
+    weir_arena_free(&arena);
+    return ok;
 }
 
 /* A stored one is found even if a file has taken its name since, so that it can be deleted. */
@@ -142,12 +186,48 @@ static sinks_name name_for_sinks(const weir_connector_entry *entry)
     return name;
 }
 
+/* A source has no state between paused and running, so a stop is only the pause that comes with it. */
+static bool order_source(weir_database *database, weir_text name, weir_sink_order order, weir_error *err)
+{
+    weir_source *source = weir_source_connectors_borrow(&database->source_connectors, name, err);
+    if (!source)
+        return false;
+    bool ok = order == WEIR_RESTART || order == WEIR_START ? weir_source_restart(source, order == WEIR_START, err)
+                                                           : weir_source_pause(source, order != WEIR_RESUME, err);
+    weir_source_connectors_return(&database->source_connectors);
+    return ok;
+}
+
+static bool get_source_status(weir_database *database, const weir_connector_entry *entry, weir_arena *arena,
+                              weir_connector_status *status, weir_error *err)
+{
+    weir_flow_rows rows = {0};
+    weir_text topic = entry->source->connector->query.topic;
+    bool ok = !topic.data || WEIR_PUSH(arena, status->topics, topic);
+    WEIR_EACH (route, entry->source->routes.all)
+        ok = ok && WEIR_PUSH(arena, status->topics, (*route)->topic);
+    if (!(ok || weir_fail_memory(err)) ||
+        !weir_source_connectors_report(&database->source_connectors, arena, &rows, err))
+        return false;
+    WEIR_EACH (row, rows) {
+        if (!weir_text_equal(row->name, entry->connector.name))
+            continue;
+        bool retrying = weir_text_is(row->state, weir_flow_state_name(WEIR_RETRYING));
+        status->state = retrying ? weir_flow_state_name(WEIR_RUNNING) : row->state.data;
+        status->error =
+            retrying || weir_text_is(row->state, weir_flow_state_name(WEIR_FAILED)) ? row->last_error : WEIR_NO_TEXT;
+    }
+    return true;
+}
+
 bool weir_connector_order(weir_database *database, const weir_connector_entry *entry, weir_sink_order order,
                           weir_error *err)
 {
     if (entry->fault.data || !database->sinks)
         return weir_fail(err, WEIR_EDATA, "connector %s cannot run: %.*s", entry->connector.name.data,
                          WEIR_ALL(entry->fault));
+    if (entry->source)
+        return order_source(database, entry->connector.name, order, err);
     return weir_sinks_order(database->sinks, weir_text_of(name_for_sinks(entry).text), order, err);
 }
 
@@ -159,6 +239,8 @@ bool weir_connector_get_status(weir_database *database, const weir_connector_ent
     weir_sink_views views = {0};
     *status = (weir_connector_status){.state = weir_flow_state_name(entry->fault.data ? WEIR_FAILED : WEIR_STOPPED),
                                       .error = entry->fault};
+    if (entry->source)
+        return get_source_status(database, entry, arena, status, err);
     if (database->sinks &&
         !weir_sinks_view(database->sinks, weir_text_of(name_for_sinks(entry).text), arena, &views, err))
         return false;

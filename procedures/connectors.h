@@ -4,6 +4,7 @@
 #define WEIR_CONNECTORS_H
 
 #include "core/flow.h"
+#include "listener/source_plan.h"
 #include "procedures/database.h"
 #include "sink/connector.h"
 #include "sink/sinks.h"
@@ -15,6 +16,7 @@ typedef struct {
     bool unreadable; /* it only stands for a file, after which it is named, and its fault */
     weir_text fault; /* why it does not run, or absent */
     weir_texts warnings;
+    const weir_source_plan *source; /* of a source connector that is sound */
 } weir_connector_entry;
 
 typedef WEIR_VECTOR(weir_connector_entry) weir_connectors;
@@ -34,6 +36,10 @@ const weir_connector_entry *weir_connectors_find(const weir_connectors *connecto
 /* Adds a status row for each that has a fault. */
 bool weir_connectors_report(const weir_connectors *connectors, weir_arena *arena, weir_flow_rows *rows,
                             weir_error *err);
+
+/* Runs the sound source connectors, and keeps those that may only be mislaid. `earlier` may be NULL. */
+bool weir_connectors_adopt_sources(weir_database *database, const weir_connectors *connectors,
+                                   const weir_connectors *earlier, weir_error *err);
 
 /* These two are in connector_files.c, and need the database's `changing` lock. */
 bool weir_connectors_load(weir_database *database, weir_arena *arena, weir_connectors *connectors, weir_error *err);

@@ -31,6 +31,8 @@ static void prune_log(weir_database *database, weir_error *last_failure)
     if (!database->source || !database->sinks)
         return;
     int64_t file = weir_source_hold(database->source).file;
+    int64_t of_connectors = weir_source_connectors_hold(&database->source_connectors);
+    file = WEIR_MIN(file, of_connectors);
     weir_log_position progress;
     if (weir_sinks_hold(database->sinks, &progress))
         file = WEIR_MIN(file, progress.file);
@@ -72,6 +74,7 @@ weir_database *weir_database_start(const weir_graph *graph, const weir_folders *
     weir_monitor_init(&database->lock);
     weir_monitor_init(&database->changing);
     weir_functions_init(&database->functions);
+    weir_source_connectors_init(&database->source_connectors, graph, database->state_directory.text);
     if (weir_database_load_settings(database, err) &&
         weir_thread_start(&database->upkeep, "weir-upkeep", keep_up, database, err))
         return database;
@@ -88,6 +91,7 @@ void weir_database_stop(weir_database *database)
     while (database->callers > 0)
         usleep(1000);
     weir_sinks_close(atomic_exchange(&database->sinks, NULL));
+    weir_source_connectors_close(&database->source_connectors);
     weir_source_stop(database->source);
     /* This closes the procedures' producer, whose threads would otherwise last until the database is freed. */
     weir_configuration_release(database->configuration);
@@ -105,7 +109,8 @@ void weir_database_free(weir_database *database)
 bool weir_database_admit(weir_database *database, weir_error *err)
 {
     weir_source *source = database->source;
-    return !source || weir_source_admit(source, err);
+    return !source ||
+           (weir_source_admit(source, err) && weir_source_connectors_admit(&database->source_connectors, err));
 }
 
 void weir_database_committed(weir_database *database)
@@ -113,4 +118,5 @@ void weir_database_committed(weir_database *database)
     weir_source *source = database->source;
     if (source)
         weir_source_wake(source);
+    weir_source_connectors_wake(&database->source_connectors);
 }

@@ -3,7 +3,7 @@
 #define WEIR_DATABASE_PARTS_H
 
 #include "core/file.h"
-#include "listener/source.h"
+#include "listener/source_connectors.h"
 #include "procedures/configuration.h"
 #include "procedures/database.h"
 #include "procedures/functions.h"
@@ -18,6 +18,7 @@ struct weir_database {
     /* Both are NULL until there are settings or stored state, and then stay. */
     weir_source *_Atomic source;
     weir_sinks *_Atomic sinks;
+    weir_source_connectors source_connectors;
     weir_functions functions;
 
     weir_monitor lock; /* guards the next group, and is never held for long */

@@ -2,6 +2,7 @@
 
 #include "core/json.h"
 #include "procedures/database_parts.h"
+#include "sink/connector_keys.h"
 
 /* Writes one view of a connector into the response. */
 typedef bool view(weir_http_call *call, const weir_connector_entry *entry, weir_error *err);
@@ -9,6 +10,11 @@ typedef bool view(weir_http_call *call, const weir_connector_entry *entry, weir_
 static void put_word(weir_buffer *out, const char *name, const char *word)
 {
     weir_json_put_string_member(out, name, weir_text_of(word));
+}
+
+static void put_type(weir_buffer *out, const weir_connector_entry *entry)
+{
+    put_word(out, "type", weir_connector_is_source(&entry->connector.config) ? "source" : "sink");
 }
 
 static bool put_config(weir_http_call *call, const weir_connector_entry *entry, weir_error *err)
@@ -31,7 +37,8 @@ static bool put_info(weir_http_call *call, const weir_connector_entry *entry, we
 {
     weir_put_u8(&call->out, '{');
     weir_json_put_string_member(&call->out, "name", entry->connector.name);
-    weir_put_string(&call->out, ",\"type\":\"sink\",\"tasks\":[");
+    put_type(&call->out, entry);
+    weir_put_string(&call->out, ",\"tasks\":[");
     put_task_id(&call->out, entry);
     weir_put_string(&call->out, "],\"config\":");
     bool ok = put_config(call, entry, err);
@@ -77,7 +84,8 @@ static bool put_status(weir_http_call *call, const weir_connector_entry *entry, 
     bool task_failed = !entry->fault.data && strcmp(status.state, "FAILED") == 0;
     weir_put_u8(&call->out, '{');
     weir_json_put_string_member(&call->out, "name", entry->connector.name);
-    weir_put_string(&call->out, ",\"type\":\"sink\",\"connector\":");
+    put_type(&call->out, entry);
+    weir_put_string(&call->out, ",\"connector\":");
     put_state(call, false, task_failed ? "RUNNING" : status.state, entry->fault);
     weir_put_string(&call->out, ",\"tasks\":[");
     if (!entry->fault.data && strcmp(status.state, "STOPPED") != 0)
@@ -272,8 +280,10 @@ bool weir_http_worker(weir_http_call *call, weir_error *err)
 
 bool weir_http_plugins(weir_http_call *call, weir_error *err)
 {
-    weir_put_string(&call->out, "[{\"class\":\"" WEIR_SINK_CONNECTOR_CLASS
-                                "\",\"type\":\"sink\",\"version\":\"" PACKAGE_VERSION "\"}]");
+    weir_put_string(&call->out,
+                    "[{\"class\":\"" WEIR_SINK_CONNECTOR_CLASS "\",\"type\":\"sink\",\"version\":\"" PACKAGE_VERSION
+                    "\"},{\"class\":\"" WEIR_SOURCE_CONNECTOR_CLASS
+                    "\",\"type\":\"source\",\"version\":\"" PACKAGE_VERSION "\"}]");
     return weir_buffer_check(&call->out, err);
 }
 

@@ -73,7 +73,8 @@ static weir_configuration *read_files(weir_database *database, weir_error *err)
 static bool open_flows(weir_database *database, weir_error *err)
 {
     if (!database->source)
-        database->source = weir_source_open(database->graph, database->state_directory.text, err);
+        database->source = weir_source_open(database->graph, database->state_directory.text,
+                                            &(weir_source_role){NULL, true, &database->source_connectors.capture}, err);
     if (!database->source)
         return false;
     if (!database->sinks)
@@ -97,7 +98,10 @@ static bool put_in_force(weir_database *database, weir_configuration *configurat
         return false;
     bool has_flows = database->source || configuration->fault.code || configuration->settings.all.count > 0 ||
                      configuration->connectors.count > 0 || configuration->settings.unknown_source_key;
-    if (has_flows && (!open_flows(database, err) || !weir_source_adopt(database->source, &configuration->source, err)))
+    if (has_flows && (!open_flows(database, err) ||
+                      !weir_connectors_adopt_sources(database, &configuration->connectors,
+                                                     earlier ? &earlier->connectors : NULL, err) ||
+                      !weir_source_adopt(database->source, &configuration->source, err)))
         return false;
     /* A sink's template may call a procedure as soon as it starts. */
     weir_monitor_lock(&database->lock);

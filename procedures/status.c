@@ -55,6 +55,7 @@ bool weir_database_report(weir_database *database, weir_arena *arena, weir_flow_
     return (database->source ? weir_source_report(database->source, arena, rows, err)
                              : report_no_settings(database, arena, rows, err)) &&
            (add_settings(database, arena, &rows->items[rows->count - 1]) || weir_fail_memory(err)) &&
+           weir_source_connectors_report(&database->source_connectors, arena, rows, err) &&
            (!database->sinks || weir_sinks_report(database->sinks, arena, rows, err)) &&
            report_connectors(database, arena, rows, err) &&
            weir_functions_report(&database->functions, arena, rows, err);

@@ -14,6 +14,7 @@ typedef struct {
     weir_description model;
     weir_arena *arena;
     weir_error *err;
+    bool is_source;
 } reading;
 
 /* NULL if it is blank, too. */
@@ -42,11 +43,10 @@ static bool check_kind(const reading *in)
     if (!class)
         return lacks(in, "connector.class", "it is missing. Set it to " WEIR_SINK_CONNECTOR_CLASS);
     weir_text name = class->property->value;
-    if (weir_text_contains(name, ".source.Neo4j"))
-        return refuse(in, class, "%s is a source connector, which Weir cannot run. Route changes in streams.conf",
-                      name.data);
-    if (weir_text_choice(name, sinks) < 0)
-        return refuse(in, class, "Weir runs " WEIR_SINK_CONNECTOR_CLASS ", and not %.*s", WEIR_SHOW(name));
+    if (!in->is_source && weir_text_choice(name, sinks) < 0)
+        return refuse(in, class,
+                      "Weir runs " WEIR_SINK_CONNECTOR_CLASS " and " WEIR_SOURCE_CONNECTOR_CLASS ", and not %.*s",
+                      WEIR_SHOW(name));
     if (transforms)
         return refuse(in, transforms, "Weir has no transforms, so it cannot apply %.*s",
                       WEIR_SHOW(transforms->property->value));
@@ -119,6 +119,8 @@ static bool read_converter(reading *in, const char *key, const weir_codec **code
     weir_format format = {.kind = workers.kind, .as_connect = true};
     if (!read_converter_options(in, &in->settings, key, &format, &options))
         return false;
+    if (in->is_source && framed)
+        *framed = format;
     if (!class || !weir_format_is_framed(&format)) {
         *codec = class || options > 0 ? codec_for(&format) : *codec;
         return true;
@@ -190,7 +192,6 @@ static bool read_client(reading *in)
     return ok;
 }
 
-/* Groups of digits and a unit, like 2m15s. */
 static bool read_duration(const reading *in, const char *key, int64_t *total)
 {
     static const struct {
@@ -376,4 +377,23 @@ bool weir_connector_describe(const weir_connector *connector, const weir_worker 
         warnings->count = earlier_warnings;
     }
     return ok;
+}
+
+bool weir_connector_duration(const weir_settings *settings, const char *key, int64_t *total, weir_error *err)
+{
+    return read_duration(&(reading){.settings = *settings, .err = err}, key, total);
+}
+
+bool weir_connector_read_basics(const weir_connector *connector, const weir_worker *worker, weir_arena *arena,
+                                weir_connector_basics *basics, weir_error *err)
+{
+    reading in = {connector, worker, .arena = arena, .err = err, .is_source = true};
+    if (!weir_connector_keys_resolve(&connector->config, arena, &in.settings, err) || !check_kind(&in) ||
+        !read_converters(&in) || !read_client(&in))
+        return false;
+    *basics = (weir_connector_basics){in.settings, in.model.options, in.model.key_format, in.model.value_format};
+    const weir_setting *headers = given(&in, "header.converter");
+    return !headers || in.model.header_codec == &weir_codec_connect_header ||
+           in.model.header_codec == &weir_codec_json_or_text ||
+           refuse(&in, headers, "a source writes its headers as text, like SimpleHeaderConverter and StringConverter");
 }

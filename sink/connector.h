@@ -6,6 +6,8 @@
 
 #define WEIR_SINK_CONNECTOR_CLASS "org.neo4j.connectors.kafka.sink.Neo4jConnector"
 
+#define WEIR_SOURCE_CONNECTOR_CLASS "org.neo4j.connectors.kafka.source.Neo4jConnector"
+
 /* Every text ends with a NUL. */
 typedef struct {
     weir_text name;
@@ -24,5 +26,17 @@ typedef struct {
  * about one key begins "<origin>: <key>: ". */
 bool weir_connector_describe(const weir_connector *connector, const weir_worker *worker, weir_arena *arena,
                              weir_descriptions *sinks, weir_texts *warnings, weir_error *err);
+
+/* The part of a source connector's configuration that is read as a sink's is. */
+typedef struct {
+    weir_settings settings;
+    weir_kafka_options options;
+    weir_format key, value;
+} weir_connector_basics;
+
+bool weir_connector_read_basics(const weir_connector *connector, const weir_worker *worker, weir_arena *arena,
+                                weir_connector_basics *basics, weir_error *err);
+/* Reads groups of digits and a unit, like 2m15s, as milliseconds. Leaves `total` alone if the key is unset or blank. */
+bool weir_connector_duration(const weir_settings *settings, const char *key, int64_t *total, weir_error *err);
 
 #endif

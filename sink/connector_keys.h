@@ -8,6 +8,7 @@
  * Kafka client's come under "kafka.". Fails on a key that would change the data in a way that Weir cannot. */
 bool weir_connector_keys_resolve(const weir_properties *config, weir_arena *arena, weir_settings *settings,
                                  weir_error *err);
+bool weir_connector_is_source(const weir_properties *config);
 /* The client's property that the key sets, or no text. */
 weir_text weir_connector_client_property(weir_text key);
 /* Whether the key only concerns a connection to Neo4j from outside. */

@@ -32,7 +32,7 @@ final class TransactionLog {
     /** What is kept of one transaction. Its other commands are dropped as they are read. */
     private static final class Entry {
         final List<Command.SchemaRuleCommand> constraintChanges = new ArrayList<>();
-        long appendIndex;
+        long appendIndex, startTime;
         boolean changesData;
         Enrichment.Read enrichment;
         LogEntryCommit commit;
@@ -137,6 +137,7 @@ final class TransactionLog {
                 note(command.getCommand(), entry);
             } else if (part instanceof LogEntryStart start) {
                 entry.appendIndex = start.getAppendIndex();
+                entry.startTime = start.getTimeWritten();
             } else if (part instanceof LogEntryCommit commit) {
                 entry.commit = commit;
             } else if (part == null) {
@@ -187,6 +188,10 @@ final class TransactionLog {
         try (Enrichment.Read read = entry.enrichment) {
             out.putByte(read.metadata().captureMode() == CaptureMode.FULL ? Capture.FULL : Capture.METADATA);
             out.putString(read.metadata().subject().executingUser());
+            var connection = read.metadata().connectionInfo();
+            out.putString(read.metadata().subject().authenticatedUser()).putString(connection.protocol());
+            out.putString(connection.clientAddress()).putString(connection.requestURI());
+            out.putString(read.metadata().serverId()).putLong(entry.startTime);
             long moved = 0;
             for (ByteBuffer part : List.of(read.entities(), read.entityDetails(), read.entityChanges(), read.values(),
                          read.userMetadata().orElse(NOTHING))) {

@@ -34,6 +34,7 @@ final class Writers {
     private final Database database;
     private final Capture capture;
     private final ThreadLocal<Open> current = new ThreadLocal<>();
+    private final ThreadLocal<Queries> query = ThreadLocal.withInitial(Queries::new);
     private final Map<Long, InternalTransaction> byWriter = new ConcurrentHashMap<>();
 
     Writers(Database database, Capture capture) {
@@ -45,10 +46,12 @@ final class Writers {
         switch (request) {
         case EXPLAIN -> explain(Wire.getString(in), out);
         case TERMINATE -> terminate(in.getLong());
+        case OPEN_TRANSACTIONS -> Queries.putOpenTransactions(database, out);
         case BEGIN -> begin(in, out);
         case JOIN -> join(out);
         case NEIGHBOURS -> Neighbours.answer(current.get().batch, in, out);
         case RUN -> run(in);
+        case READ_ROWS -> query.get().read(current.get().transaction, in, out);
         case FIND -> new Finder(batch(in), in).answer(out);
         case FIND_BETWEEN -> batch(in).findBetween(in, out);
         case INSPECT -> batch(in).inspect(in.get() != 0, in.getLong(), out);
