@@ -69,7 +69,7 @@ static weir_source_member *add(weir_source_connectors *connectors, weir_text nam
     snprintf(member->name, sizeof member->name, "%.*s", WEIR_ALL(name));
     snprintf(member->folder.text, sizeof member->folder.text, "%s", folder);
     weir_source_role role = {member->name, strstr(folder, "-cdc") != NULL, &connectors->capture};
-    if (write_label(connectors, member, true, err))
+    if (!connectors->recalled || write_label(connectors, member, true, err))
         member->source =
             weir_source_open(connectors->graph, weir_path_join(connectors->directory.text, folder).text, &role, err);
     if (!member->source) {

@@ -129,6 +129,16 @@ static bool has_field(const field_list *fields, weir_text name)
     return false;
 }
 
+static int compare_keys(const void *left, const void *right)
+{
+    weir_members a = ((const weir_value *)left)->map;
+    weir_members b = ((const weir_value *)right)->map;
+    int order = (a.count > b.count) - (a.count < b.count);
+    for (size_t i = 0; order == 0 && i < a.count; i++)
+        order = weir_text_compare(a.items[i].name, b.items[i].name);
+    return order;
+}
+
 /* An item for each of the label's keys. They share a struct, in which the other keys' properties are null. */
 static weir_datum keys_under(builder *out, weir_text label, bool relationship, const weir_image *entity)
 {
@@ -146,6 +156,8 @@ static weir_datum keys_under(builder *out, weir_text label, bool relationship, c
         }
         check_memory(out, WEIR_PUSH(out->how->arena, items, sorted_struct(out, own, true).data));
     }
+    if (items.count > 1)
+        qsort(items.items, items.count, sizeof *items.items, compare_keys);
     weir_schema *shared = WEIR_NEW(out->how->arena, weir_schema, 1);
     check_memory(out, shared);
     if (shared)

@@ -8,6 +8,7 @@ import pytest
 
 from checked_servers import CheckedServers
 from devtools.releases import LINES
+from devtools.servers.registry import Registry
 from devtools.servers.ports import HALF
 from source_support import Feed
 from support import HTTP_MOUNT
@@ -41,6 +42,13 @@ def kafka(tmp_path_factory):
 def neo4j(line, kafka, tmp_path_factory):
     with CheckedServers(tmp_path_factory.mktemp) as shared:
         yield shared.neo4j(line, {"kafka.bootstrap.servers": kafka.address}, settings=HTTP_MOUNT)
+
+
+@pytest.fixture(scope="session")
+def registry(tmp_path_factory):
+    server = Registry(tmp_path_factory.mktemp("registry")).start()
+    yield server
+    server.kill()
 
 
 @pytest.fixture

@@ -19,7 +19,6 @@ from neo4j.exceptions import ClientError, Neo4jError
 from devtools.releases import kafka_jars
 from devtools.servers.jvm import QUICK_START, java
 from devtools.servers.ports import LOOPBACK, free_port
-from devtools.servers.registry import Registry
 from graphs import configured
 from registries import Door, message_class, mutual_tls
 from sinks import TOLERANT, LiveSinks, values, wait_for_sink, wipe
@@ -39,13 +38,6 @@ EVERY_TYPE = """{
     place: point({longitude: 5.32, latitude: 60.39}), list: [3, 5], empty: [], days: [date('2031-04-09')],
     inner: {places: [point({x: 1, y: 2, z: 3})]}
 }"""
-
-
-@pytest.fixture(scope="module")
-def registry(tmp_path_factory):
-    server = Registry(tmp_path_factory.mktemp("registry")).start()
-    yield server
-    server.kill()
 
 
 @pytest.fixture

@@ -2,14 +2,18 @@
 
 import json
 import random
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from datetime import datetime
 from urllib.request import Request, urlopen
 
 import pytest
+from confluent_kafka.schema_registry import SchemaRegistryClient
+from confluent_kafka.schema_registry.avro import AvroDeserializer
+from confluent_kafka.serialization import MessageField, SerializationContext
 from neo4j.exceptions import ClientError
 
 from graphs import configured, snapshot, wipe
+from registries import Door
 from source_connectors import JSON, PLAIN, SINK, SOURCE, Connector
 from source_support import assert_dense_and_ordered, on_line
 from support import create_topic, read_topic, status, unique_name, wait_for_records, wait_until
@@ -18,6 +22,8 @@ ROWS = "MATCH (n:$L) WHERE n.rev > $lastCheck RETURN n.k AS k, n.rev AS rev"
 EVERY_TYPE = """{k: 100, b: true, f: 1.5, s: 'é', day: date('2031-04-09'), at: localtime('07:15:00.25'),
     zoned: datetime('2031-04-09T07:15+02:00[Europe/Oslo]'), span: duration('P1M3DT90S'), days: [date('2031-04-09')],
     place: point({longitude: 5.32, latitude: 60.39}), numbers: [3, 5], none: []}"""
+
+on_one_line = pytest.mark.parametrize("line", ["5"], indirect=True)
 
 
 @pytest.fixture
@@ -77,7 +83,7 @@ def test_the_change_event(connector):
     assert event["state"] == {"before": None, "after": {"properties": {"hours": 6}}}
 
 
-@on_line("5")
+@on_one_line
 def test_selectors_and_strategies(connector):
     topics = {name: f"{connector.topic}.{name}" for name in ("one", "changed", "links", "twice")}
     one, changed, links, twice = (f"neo4j.cdc.topic.{topic}" for topic in topics.values())
@@ -113,7 +119,7 @@ def test_selectors_and_strategies(connector):
     assert shown == [{"a": 0, "k": 1}, {"k": 2}, {"a": 1, "k": 2}, {"a": 2, "k": 2}]
 
 
-@on_line("5")
+@on_one_line
 def test_start_positions_and_pauses(connector):
     def sent():
         return [event["state"]["after"]["properties"]["k"] for event in connector.events()]
@@ -137,7 +143,7 @@ def test_start_positions_and_pauses(connector):
     assert sent() == [1, 2, 3, 2, 3, 1, 2, 3]
 
 
-@on_line("5")
+@on_one_line
 def test_a_connector_keeps_capture_on_and_tells_of_what_it_missed(connector):
     with configured(connector.neo4j, {"streams.source.enabled": "false"}):
         connector.cdc({"T.patterns": "(:$L)"})
@@ -167,7 +173,7 @@ def test_a_connector_keeps_capture_on_and_tells_of_what_it_missed(connector):
         assert connector.events()[-1]["state"]["after"]["properties"] == {"k": 3}
 
 
-@on_line("5")
+@on_one_line
 def test_an_event_that_cannot_be_written_waits_for_a_mended_connector(connector):
     settings = {"T.patterns": "(:$L)", "T.key-strategy": "WHOLE_VALUE"}
     connector.cdc(settings, {"key.converter": "org.apache.kafka.connect.converters.ByteArrayConverter"})
@@ -177,7 +183,7 @@ def test_an_event_that_cannot_be_written_waits_for_a_mended_connector(connector)
     assert len(connector.records()) == 1
 
 
-@on_line("5")
+@on_one_line
 def test_faulty_configurations_are_refused_by_key(connector):
     cdc = {"neo4j.source-strategy": "CDC", "T.patterns": "()"}
     query = {"neo4j.query": "RETURN 1 AS timestamp", "neo4j.query.topic": "t"}
@@ -226,14 +232,35 @@ def rebuild(connector, formats, strategy):
     assert snapshot(neo4j, hidden=("SourceEvent", "sourceId")) == expected
 
 
-@pytest.mark.parametrize(
-    ("line", "mode", "schemas", "strategy"),
-    [("5", "EXTENDED", "false", "schema"), ("2026", "COMPACT", "true", "source-id")],
-    indirect=["line"],
-)
-def test_a_sink_connector_rebuilds_the_graph(connector, mode, schemas, strategy):
+def test_a_sink_connector_rebuilds_the_graph(connector, line):
+    mode, schemas, strategy = ("EXTENDED", "false", "schema") if line == "5" else ("COMPACT", "true", "source-id")
     formats = {"value.converter": JSON, "value.converter.schemas.enable": schemas, "neo4j.payload-mode": mode}
     rebuild(connector, formats, strategy)
+
+
+@on_one_line
+@pytest.mark.parametrize("converter", ["avro.AvroConverter", "json.JsonSchemaConverter", "protobuf.ProtobufConverter"])
+def test_the_graph_is_rebuilt_through_a_registry(connector, registry, converter):
+    formats = {"value.converter": f"io.confluent.connect.{converter}"}
+    with SchemaRegistryClient({"url": registry.url}) as client:
+        client.set_compatibility(f"{connector.topic}-value", "NONE")
+    rebuild(connector, formats | {"value.converter.schema.registry.url": registry.url}, "schema")
+
+
+@on_one_line
+def test_a_registry_that_is_away_is_retried(connector, registry):
+    with closing(Door(registry)) as door:
+        door.answer = 503
+        avro = {"key.converter": "io.confluent.connect.avro.AvroConverter"}
+        connector.query(ROWS, avro | {"key.converter.schema.registry.url": door.url}, {"neo4j.payload-mode": "COMPACT"})
+        connector.run("CREATE (:$L {k: 1, rev: 1})")
+        connector.await_state("RETRYING", "503")
+        door.answer = None
+        [record] = wait_for_records(connector.kafka, connector.topic, 1)
+    with SchemaRegistryClient({"url": registry.url}) as client:
+        read = AvroDeserializer(client, conf={"subject.name.strategy.type": "TOPIC"})
+        key = read(record.key, SerializationContext(connector.topic, MessageField.KEY))
+    assert key == record.json["payload"] == {"k": 1, "rev": 1}
 
 
 def test_a_query_loses_no_row(connector):
@@ -249,7 +276,6 @@ def test_a_query_loses_no_row(connector):
     assert [row["k"] for row in connector.rows_through(12)[50:]] == [52, 51, 52]
 
 
-@on_line("2026")
 def test_a_querys_cursor_and_its_faults(connector):
     connector.run("CREATE (:$L {k: 1, rev: 1})-[:R]->(:$L {k: 2, rev: 2})")
     connector.query(ROWS, {"neo4j.start-from": "USER_PROVIDED", "neo4j.start-from.value": 1})
@@ -279,7 +305,7 @@ def test_a_querys_cursor_and_its_faults(connector):
     connector.await_state("RETRYING", "longer than neo4j.query.timeout")
 
 
-@on_line("2026")
+@on_one_line
 def test_rest_calls(connector):
     def call(method, path, body=None):
         data = body and json.dumps(body).encode()
