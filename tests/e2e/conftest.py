@@ -8,8 +8,8 @@ import pytest
 
 from checked_servers import CheckedServers
 from devtools.releases import LINES
-from devtools.servers.registry import Registry
 from devtools.servers.ports import HALF
+from devtools.servers.registry import Registry
 from source_support import Feed
 from support import HTTP_MOUNT
 

@@ -242,8 +242,6 @@ def test_a_sink_connector_rebuilds_the_graph(connector, line):
 @pytest.mark.parametrize("converter", ["avro.AvroConverter", "json.JsonSchemaConverter", "protobuf.ProtobufConverter"])
 def test_the_graph_is_rebuilt_through_a_registry(connector, registry, converter):
     formats = {"value.converter": f"io.confluent.connect.{converter}"}
-    with SchemaRegistryClient({"url": registry.url}) as client:
-        client.set_compatibility(f"{connector.topic}-value", "NONE")
     rebuild(connector, formats | {"value.converter.schema.registry.url": registry.url}, "schema")
 
 
