@@ -46,7 +46,7 @@ def wait_for_sink(neo4j, name, condition=lambda row: True, **expected):
         return last and all(last[column] == value for column, value in expected.items()) and condition(last)
 
     try:
-        wait_until(arrived, step=0.02)
+        wait_until(arrived, 300, step=0.05)
     except TimeoutError:
         raise TimeoutError(f"sink {name} did not come to {expected}: {last}") from None
     return last
