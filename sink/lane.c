@@ -6,7 +6,13 @@
 #include "sink/offset_nodes.h"
 #include "sink/splitter.h"
 
-enum { ADVICE_INTERVAL_MS = 1000, GATED_MS = 10000, LONGEST_PAUSE_MS = 2000, CONTENT_SHOWN = 200 };
+enum {
+    ADVICE_INTERVAL_MS = 1000,
+    LONGEST_ADVICE_INTERVAL_MS = 30000,
+    GATED_MS = 10000,
+    LONGEST_PAUSE_MS = 2000,
+    CONTENT_SHOWN = 200
+};
 
 typedef struct {
     weir_lane *lane;
@@ -332,7 +338,7 @@ static void refresh_advice(worker *work)
     weir_lane *lane = work->lane;
     weir_arena arena = {0};
     weir_texts advice = {0};
-    work->next_advice = weir_now() + ADVICE_INTERVAL_MS;
+    int64_t began = weir_now();
     if (lane->writer && weir_writer_advise(lane->writer, &arena, &advice)) {
         WEIR_LOCKED(&work->session->lock);
         weir_arena old = lane->advice_arena;
@@ -340,6 +346,9 @@ static void refresh_advice(worker *work)
         lane->advice = advice;
         arena = old;
     }
+    /* Neo4j may have to plan a query for it, and that must never take much of a writer's time. */
+    int64_t now = weir_now();
+    work->next_advice = now + WEIR_MIN(WEIR_MAX(100 * (now - began), ADVICE_INTERVAL_MS), LONGEST_ADVICE_INTERVAL_MS);
     work->advice_due = advice.count > 0;
     weir_arena_free(&arena);
 }

@@ -97,7 +97,7 @@ static void forget_pauses(weir_sinks *sinks, const weir_descriptions *staying)
         bool connector_stays = !gone->connector.data;
         WEIR_EACH (description, *staying) {
             sink_stays |= weir_text_equal(description->name, gone->name);
-            connector_stays |= weir_text_equal(description->connector, gone->connector);
+            connector_stays = connector_stays || weir_text_equal(description->connector, gone->connector);
         }
         if (!sink_stays)
             weir_pauses_set(&sinks->pauses, gone->name, false, &(weir_error){0});
