@@ -193,7 +193,7 @@ static void *run(void *argument)
     timetable due = {0};
     WEIR_LOCKED(&source->desk);
     while (!source->stopping) {
-        weir_error err;
+        weir_error err = {0};
         int64_t pause = work(source, &due, &err);
         if (pause < 0 && err.code == WEIR_EFATAL && source->dispatch.gap != WEIR_NO_GAP) {
             weir_source_halt(source, source->dispatch.gap, &err);

@@ -139,7 +139,7 @@ static bool settle_unplanned(weir_source_connectors *connectors, const weir_sour
         weir_source_plan held = weir_source_plan_held(plan ? NULL : absence(context, weir_text_of(member->name)));
         if (held.hold && !weir_source_adopt(member->source, &held, err))
             return false;
-        if (held.hold || (plan && strcmp(folder_for(plan->connector).text, member->folder.text) == 0)) {
+        if (held.hold || (plan && in_folder(connectors, folder_for(plan->connector).text) == member)) {
             link = &member->next;
             continue;
         }

@@ -165,6 +165,7 @@ def test_a_connector_keeps_capture_on_and_tells_of_what_it_missed(connector):
             except ClientError:
                 return True
             connector.order("delete")
+            return False
 
         wait_until(is_uncaptured, 60)
         connector.await_state("FAILED", f"connector: '{connector.name}'")
