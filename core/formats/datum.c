@@ -71,7 +71,7 @@ const weir_schema *weir_schema_wrapper(void)
 bool weir_schema_equal(const weir_schema *a, const weir_schema *b)
 {
     if (a->type != b->type || a->optional != b->optional || a->fields.count != b->fields.count ||
-        (a->name != b->name && !weir_text_is(weir_text_of(a->name), b->name)))
+        (a->name != b->name && (!a->name || !b->name || strcmp(a->name, b->name) != 0)))
         return false;
     for (size_t i = 0; a->fields.items != b->fields.items && i < a->fields.count; i++)
         if (!weir_text_equal(a->fields.items[i].name, b->fields.items[i].name) ||
@@ -101,12 +101,14 @@ static bool lower_temporal(const weir_value *value, weir_arena *arena, weir_valu
 {
     weir_buffer out = {0};
     weir_put_temporal(&out, value);
-    weir_text text = weir_buffer_text(&out);
+    if (!out.data)
+        return false;
+    weir_text text = {out.data, out.size};
     const char *colon = memchr(text.data, ':', text.size);
     size_t clock_end = colon ? (size_t)(colon - text.data) + 3 : text.size;
     bool lacks_seconds = colon && (clock_end == text.size || text.data[clock_end] != ':');
     size_t kept = clock_end;
-    if (colon && value->moment->nanos != 0) {
+    if (colon && !out.failed && value->moment->nanos != 0) {
         for (clock_end += 4; clock_end < text.size && weir_is_digit(text.data[clock_end]);)
             clock_end++;
         for (kept = clock_end; text.data[kept - 1] == '0';)

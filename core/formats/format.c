@@ -228,7 +228,8 @@ bool weir_format_equal(const weir_format *a, const weir_format *b)
 {
     bool same = a->kind == b->kind && a->as_connect == b->as_connect;
     for (size_t i = 0; i < WEIR_FORMAT_OPTIONS; i++)
-        same = same && !a->options[i].data == !b->options[i].data && weir_text_equal(a->options[i], b->options[i]);
+        same = same && (a->options[i].data && b->options[i].data ? weir_text_equal(a->options[i], b->options[i])
+                                                                 : a->options[i].data == b->options[i].data);
     return same;
 }
 

@@ -28,7 +28,12 @@ typedef enum {
     WEIR_PROTO_SINT64
 } weir_proto_kind;
 
-typedef enum { WEIR_WIRE_VARINT, WEIR_WIRE_64_BITS, WEIR_WIRE_SIZED, WEIR_WIRE_32_BITS = 5 } weir_proto_wire;
+typedef enum {
+    WEIR_WIRE_VARINT = 0,
+    WEIR_WIRE_64_BITS = 1,
+    WEIR_WIRE_SIZED = 2,
+    WEIR_WIRE_32_BITS = 5
+} weir_proto_wire;
 
 enum { WEIR_PROTO_MAX_NESTING = 64 };
 

@@ -145,6 +145,8 @@ static bool collect(weir_text piece, weir_reading *reading, weir_value *value)
         *value = weir_bytes(piece);
         return true;
     }
+    if (!piece.data)
+        return weir_reading_cut_short(reading);
     char *joined = weir_reading_alloc(reading, value->text.size + piece.size, 1);
     if (!joined)
         return false;
@@ -187,19 +189,20 @@ static bool complete(const weir_proto_field *field, weir_reading *reading, weir_
 static bool read_fields(const weir_proto_type *type, weir_text bytes, weir_reading *reading, weir_member *members)
 {
     weir_reader in = {.rest = bytes};
-    weir_member *plain = NULL;
     weir_member **chosen =
-        type->oneofs == 0 ? &plain : weir_reading_alloc(reading, type->oneofs + 1, sizeof(weir_member *));
-    if (!chosen)
+        type->oneofs == 0 ? NULL : weir_reading_alloc(reading, type->oneofs + 1, sizeof(weir_member *));
+    if (!chosen && type->oneofs > 0)
         return false;
     for (weir_proto_item item; weir_proto_next(&in, &item);) {
         const weir_proto_field *field = field_numbered(type, (int64_t)item.number);
         if (!field)
             continue;
         weir_member *member = &members[field - type->fields.items];
-        if (field->oneof && chosen[field->oneof] && chosen[field->oneof] != member)
-            chosen[field->oneof]->value = (weir_value){0};
-        chosen[field->oneof] = member;
+        if (chosen && field->oneof) {
+            if (chosen[field->oneof] && chosen[field->oneof] != member)
+                chosen[field->oneof]->value = (weir_value){0};
+            chosen[field->oneof] = member;
+        }
         if (!take_item(field, &item, reading, &member->value))
             return weir_reading_blame(reading, member->name);
     }

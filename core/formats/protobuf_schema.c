@@ -105,7 +105,9 @@ static bool link_type(weir_proto_schema *schema, weir_proto_type *type)
         if (!WEIR_PUSH(schema->arena, type->layout.names, name))
             return weir_fail_memory(schema->err);
         /* A type that is missing matters only to a record that uses it. */
-        if (field->kind == WEIR_PROTO_NAMED && (field->type = look_up(schema, type->name, field->type_name)))
+        if (field->kind == WEIR_PROTO_NAMED)
+            field->type = look_up(schema, type->name, field->type_name);
+        if (field->type)
             field->kind = field->type->is_enum ? WEIR_PROTO_ENUM : WEIR_PROTO_MESSAGE;
     }
     /* Confluent's converter writes a map as such messages, and drops the namespace of Debezium's decimal. */

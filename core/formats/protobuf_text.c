@@ -236,7 +236,7 @@ static bool parse_member(parser *self, weir_proto_type *type, size_t oneof)
 static bool parse_type(parser *self, weir_proto_type *parent)
 {
     bool is_enum = weir_text_is(advance(self), "enum");
-    weir_text name;
+    weir_text name = WEIR_NO_TEXT;
     weir_proto_type *type = take_word(self, &name) ? weir_proto_declare(self->schema, parent, name) : NULL;
     if (!type)
         return false;

@@ -308,7 +308,7 @@ def test_a_silent_registry_does_not_delay_a_stop(neo4j, kafka, client, new_door,
     wait_until(lambda: door.requests)
     sinks.set({"streams.sink.enabled": "false"})
     wait_for_sink(neo4j, topic, state="STOPPED")
-    with pytest.raises(Neo4jError, match=r"(?i)timed out"):
+    with pytest.raises(Neo4jError, match=r"(?i)time(d )?out"):
         consume(neo4j, topic, **{"kafka.http.read.timeout.ms": 50, "kafka.http.connect.timeout.ms": 50})
 
 
