@@ -197,8 +197,8 @@ bool weir_setting_choice(const weir_setting *setting, const char *const *words, 
     if (*choice >= 0)
         return true;
     weir_buffer choices = {0};
-    for (size_t i = 0; words[i]; i++)
-        weir_put_printf(&choices, "%s%s", i == 0 ? "" : words[i + 1] ? ", " : " or ", words[i]);
+    for (const char *const *word = words; *word; word++)
+        weir_put_printf(&choices, "%s%s", word == words ? "" : " or ", *word);
     weir_error_set(err, WEIR_EDATA, "expected %.*s, not \"%.*s\"", WEIR_ALL(weir_buffer_text(&choices)),
                    WEIR_SHOW(setting->property->value));
     weir_buffer_free(&choices);

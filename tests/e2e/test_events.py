@@ -9,7 +9,6 @@ import pytest
 from confluent_kafka.admin import AdminClient, ConfigResource
 
 from devtools.topics import client_settings
-from graphs import configured
 from source_support import (
     after,
     assert_dense_and_ordered,
@@ -17,9 +16,7 @@ from source_support import (
     drain,
     held,
     record_id,
-    sent,
     set_settings,
-    unique_label,
 )
 from support import create_topic, unique_name
 

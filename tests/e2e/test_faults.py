@@ -65,9 +65,7 @@ def test_nothing_is_lost_repeated_or_reordered(servers):
     changes, notes = (checks.without_repeats(records, not world.transactional) for records in sent)
     repeats = sum(map(len, sent)) - len(changes) - len(notes)
     print(f"\nseed {SEED}: {injector.counts.total()} faults {dict(injector.counts)}")
-    print(
-        f"{len(clients.acknowledged)} commits, {len(changes)} events, {repeats} repeats, {clients.produced} sink records"
-    )
+    print(f"{len(clients.acknowledged)} commits, {len(changes)} events, {repeats} repeats, {clients.produced} inputs")
 
     entities = checks.rebuild(changes)
     assert entities == {row["id"]: row["e"] for row in world.source.run(ENTITIES)}

@@ -63,7 +63,7 @@ class Injector:
         self._restart(self.chance.choice(self.world.brokers))
 
     def fail_disk(self):
-        """A limit on file size fails every write, as a full disk does, and needs no root. Neo4j then needs a restart."""
+        """A limit on file size fails every write, as a full disk does, without root. Neo4j then needs a restart."""
         server = self.chance.choice([self.world.source, self.world.replica])
         resource.prlimit(server.pid, resource.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
         time.sleep(2)
