@@ -1,5 +1,5 @@
 /* The commonest templates only copy a record's fields into nodes and relationships that they find by key. Those are
- * understood here, and run on the write plan in half the time that Cypher takes. Whatever is in any doubt, be it a
+ * understood here, and run on the write plan, which is faster. Whatever is in any doubt, be it a
  * template or a record, is left to Cypher, which so has the last word on errors. */
 #ifndef WEIR_SCRIPT_H
 #define WEIR_SCRIPT_H
