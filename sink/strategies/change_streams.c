@@ -143,6 +143,8 @@ bool weir_streams_event_read(const weir_reading *in, const weir_value *json, wei
         return weir_fail(in->err, WEIR_EDATA, "a change event's payload.type must be node or relationship");
     event->happening = (weir_happening)happening;
     event->replay.origin = origin_of(meta);
+    /* Tombstones are not counted as events, so there even a lone event may have company. */
+    event->replay.origin.known |= in->record->compacted;
     event->replay.on_relationships = kind == 1;
     const weir_value *schema_before = weir_field(schema, "before");
     return weir_source_id_read(in, weir_field(payload, "id"), &event->replay.id) &&
