@@ -1,5 +1,6 @@
 """./dev unit, ./dev e2e and ./dev test"""
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -62,10 +63,14 @@ def end_to_end(tally: Tally, pytest_arguments: Sequence[str] = ()) -> None:
 
 
 def everything(tally: Tally) -> None:
-    tally.step("Lint", lint)
-    unit(tally)
-    tally.step("make distcheck", lambda: autotools.make("plain", "distcheck", quiet=True))
-    end_to_end(tally)
+    """The linters take the processor time that the tests leave while they wait."""
+    linted = Tally()
+    with ThreadPoolExecutor(initializer=os.nice, initargs=(19,)) as background:
+        linting = background.submit(linted.step, "Lint, in the background", lint)
+        unit(tally)
+        tally.step("make distcheck", lambda: autotools.make("plain", "distcheck", quiet=True))
+        end_to_end(tally)
+    tally.failed += not linting.result()
 
 
 def _run_check(configuration: str, runs: list[list[bool]]) -> None:

@@ -55,12 +55,12 @@ static bool read_key_strategies(const weir_settings *settings, weir_routes *rout
 static bool names_a_sink(const weir_settings *settings)
 {
     WEIR_EACH (setting, settings->all)
-        if (is_named(setting, "streams.sink.topic."))
+        if (is_named(setting, "streams.sink.topic.") || strstr(setting->name, ".converter"))
             return true;
     return false;
 }
 
-static bool read_routes(const weir_settings *settings, const char *database, bool has_captured, weir_arena *arena,
+static bool read_routes(const weir_settings *settings, const char *database, weir_source_past past, weir_arena *arena,
                         weir_source_plan *plan, weir_error *err)
 {
     weir_routes *routes = &plan->routes;
@@ -69,8 +69,9 @@ static bool read_routes(const weir_settings *settings, const char *database, boo
         !weir_settings_choice(settings, "kafka.streams.log.compaction.strategy",
                               (const char *const[]){"delete", "compact", NULL}, &compaction, err))
         return false;
-    bool enabled = has_captured || routes->all.count > 0 || settings->unknown_source_key ||
-                   (weir_settings_get(settings, "kafka.bootstrap.servers") && !names_a_sink(settings));
+    bool enabled =
+        past.captured || routes->all.count > 0 || settings->unknown_source_key ||
+        (weir_settings_get(settings, "kafka.bootstrap.servers") && !names_a_sink(settings) && !past.had_connectors);
     if (routes->all.count == 0 &&
         (!weir_routes_add(routes, weir_text_of(database), false, WEIR_TEXT("*"), arena, err) ||
          !weir_routes_add(routes, weir_text_of(database), true, WEIR_TEXT("*"), arena, err)))
@@ -114,7 +115,7 @@ weir_source_plan weir_source_plan_held(const char *reason)
 }
 
 bool weir_source_plan_read(const weir_settings *settings, const weir_kafka_options *options, const char *database,
-                           bool has_captured, weir_arena *arena, weir_source_plan *plan, weir_error *err)
+                           weir_source_past past, weir_arena *arena, weir_source_plan *plan, weir_error *err)
 {
     *plan = weir_source_plan_held(NULL);
     plan->delivery.options = *options;
@@ -126,7 +127,7 @@ bool weir_source_plan_read(const weir_settings *settings, const weir_kafka_optio
     plan->delivery.transactional_id = transactional_id.size > 0 ? transactional_id.data : NULL;
     int overflow = 0;
     int snapshot = 0;
-    bool ok = read_routes(settings, database, has_captured, arena, plan, err) && read_recipe(settings, plan, err) &&
+    bool ok = read_routes(settings, database, past, arena, plan, err) && read_recipe(settings, plan, err) &&
               weir_settings_choice(settings, "streams.source.snapshot", (const char *const[]){"never", "initial", NULL},
                                    &snapshot, err) &&
               weir_settings_integer(settings, "kafka.max.request.size", 1024, INT32_MAX, &plan->max_record_size, err) &&

@@ -49,10 +49,16 @@ typedef struct {
     const weir_connector_plan *connector; /* or NULL */
 } weir_source_plan;
 
-/* `has_captured` says whether change capture has been on until now. The plan borrows from the settings and the
+/* What decides, besides the settings, whether capture is on when they do not say. */
+typedef struct {
+    bool captured;       /* it has been on until now */
+    bool had_connectors; /* the broker may have been named for their sake alone */
+} weir_source_past;
+
+/* The plan borrows from the settings and the
  * options. */
 bool weir_source_plan_read(const weir_settings *settings, const weir_kafka_options *options, const char *database,
-                           bool has_captured, weir_arena *arena, weir_source_plan *plan, weir_error *err);
+                           weir_source_past past, weir_arena *arena, weir_source_plan *plan, weir_error *err);
 /* The plan for when the settings cannot be used. */
 weir_source_plan weir_source_plan_held(const char *reason);
 

@@ -7,8 +7,8 @@
 
 #include <stdlib.h>
 
-static bool interpret(weir_configuration *configuration, const char *folder, const char *database, bool has_captured,
-                      weir_error *err)
+static bool interpret(weir_configuration *configuration, const char *folder, const char *database,
+                      weir_source_past past, weir_error *err)
 {
     weir_arena *arena = &configuration->arena;
     weir_settings *settings = &configuration->settings;
@@ -19,15 +19,14 @@ static bool interpret(weir_configuration *configuration, const char *folder, con
         !weir_descriptors_resolve(settings, folder, arena, err) ||
         !weir_kafka_options_read(settings, arena, &configuration->options, err) ||
         !weir_settings_boolean(settings, "streams.procedures.enabled", &configuration->procedures_enabled, err) ||
-        !weir_source_plan_read(settings, &configuration->options, database, has_captured, arena, &configuration->source,
-                               err))
+        !weir_source_plan_read(settings, &configuration->options, database, past, arena, &configuration->source, err))
         return false;
     configuration->sinks = weir_sink_plans_read(settings, &configuration->options, database, arena, err);
     return configuration->sinks != NULL;
 }
 
 weir_configuration *weir_configuration_new(const weir_properties *properties, const char *folder, const char *database,
-                                           bool has_captured)
+                                           weir_source_past past)
 {
     weir_configuration *configuration = calloc(1, sizeof *configuration);
     if (!configuration)
@@ -42,7 +41,7 @@ weir_configuration *weir_configuration_new(const weir_properties *properties, co
         weir_configuration_release(configuration);
         return NULL;
     }
-    if (!interpret(configuration, folder, database, has_captured, &err))
+    if (!interpret(configuration, folder, database, past, &err))
         weir_configuration_spoil(configuration, &err);
     return configuration;
 }

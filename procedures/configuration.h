@@ -31,7 +31,7 @@ typedef struct {
 
 /* Copies the properties. Bad ones set `fault`, so NULL only means that memory is out. */
 weir_configuration *weir_configuration_new(const weir_properties *properties, const char *folder, const char *database,
-                                           bool has_captured);
+                                           weir_source_past past);
 void weir_configuration_spoil(weir_configuration *configuration, const weir_error *fault);
 /* Before it is shared. Copies them, and adds the sinks of those that are sound. False when memory is out. */
 bool weir_configuration_add_connectors(weir_configuration *configuration, const weir_connectors *connectors,

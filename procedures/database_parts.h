@@ -26,6 +26,7 @@ struct weir_database {
     weir_error refused_change; /* why the file's present content is not in force */
 
     weir_monitor changing; /* held throughout a change of settings, and guards the rest */
+    bool had_connectors;
     weir_arena watched_arena;
     weir_texts watched;
     uint64_t loaded_files, sighted_files;           /* fingerprints of those */

@@ -19,9 +19,10 @@ static weir_configuration *configuration_of(weir_database *database, const weir_
                                             const weir_error *unreadable, const weir_connectors *connectors,
                                             weir_error *err)
 {
+    database->had_connectors |= connectors->count > 0;
+    weir_source_past past = {database->source && weir_source_has_captured(database->source), database->had_connectors};
     weir_configuration *configuration = weir_configuration_new(
-        properties, weir_path_parent(database->settings_file.text).text, database->graph->database,
-        database->source && weir_source_has_captured(database->source));
+        properties, weir_path_parent(database->settings_file.text).text, database->graph->database, past);
     if (configuration && unreadable) {
         configuration->unreadable = true;
         weir_configuration_spoil(configuration, unreadable);

@@ -1,4 +1,5 @@
 #include "listener/history.h"
+#include "listener/source_plan.h"
 #include "tests/unit/random.h"
 #include "tests/unit/unit.h"
 
@@ -105,4 +106,28 @@ TEST(a_stored_history_gives_each_transaction_its_own_routes_and_constraints)
     ck_assert_str_eq(rules_at(&history, 21), "Awaited");
     weir_history_free(&written);
     weir_history_free(&history);
+}
+
+static bool captures(const char *content, weir_source_past past)
+{
+    weir_properties properties = {0};
+    weir_settings settings = {0};
+    weir_source_plan plan;
+    ASSERT_OK(weir_properties_parse(weir_text_of(content), "streams.conf", &unit_arena, &properties, &unit_err));
+    ASSERT_OK(weir_settings_resolve(&properties, "neo4j", &unit_arena, &settings, &unit_err));
+    ASSERT_OK(weir_source_plan_read(&settings, &(weir_kafka_options){0}, "neo4j", past, &unit_arena, &plan, &unit_err));
+    return plan.routes.all.count > 0;
+}
+
+#define BROKER "kafka.bootstrap.servers=localhost:9092\n"
+
+TEST(a_broker_that_is_named_for_a_sink_or_a_connector_is_not_sent_the_graph)
+{
+    weir_source_past fresh = {0};
+    ck_assert(captures(BROKER, fresh));
+    ck_assert(!captures(BROKER "streams.sink.topic.cud=orders", fresh));
+    ck_assert(!captures(BROKER "value.converter.schemas.enable=false", fresh));
+    ck_assert(!captures(BROKER, (weir_source_past){.had_connectors = true}));
+    ck_assert(captures(BROKER "streams.sink.topic.cud=orders", (weir_source_past){.captured = true}));
+    ck_assert(!captures(BROKER "streams.source.enabled=false", (weir_source_past){.captured = true}));
 }
