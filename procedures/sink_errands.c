@@ -100,7 +100,7 @@ static bool check(weir_call *call)
     const weir_value *samples = weir_option(options, "records");
     const weir_value *key = weir_option(options, "key");
     const weir_value *headers = weir_option(options, "headers");
-    weir_description sink;
+    weir_description sink = {0};
     weir_rehearsal rehearsal = {errand_for(call, &sink),
                                 samples ? &samples->list : NULL,
                                 key ? *key : (weir_value){0},
@@ -134,7 +134,7 @@ static bool shares_its_queue(const weir_call *call, const weir_description *sink
 static bool redeliver(weir_call *call, bool replay)
 {
     const weir_value *options = &call->arguments[1];
-    weir_description sink;
+    weir_description sink = {0};
     weir_redelivery redelivery = {errand_for(call, &sink), replay, .limit = DEFAULT_LETTERS};
     if (!weir_options_check(options, (const char *const[]){"limit", NULL}, call->err) ||
         !weir_option_integer(options, "limit", 1, MAX_LETTERS, &redelivery.limit, call->err) ||

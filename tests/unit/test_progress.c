@@ -33,7 +33,11 @@ static void put_entry(weir_buffer *out, int64_t transaction)
     weir_put_u8(out, true);
     weir_put_count(out, 0);
     weir_put_u8(out, WEIR_CAPTURE_METADATA);
-    for (int i = 0; i < 5; i++)
+    /* The user and the session, its start time, and the four buffers of changes. */
+    for (int i = 0; i < 6; i++)
+        weir_put_sized(out, WEIR_TEXT(""));
+    weir_put_i64(out, 0);
+    for (int i = 0; i < 4; i++)
         weir_put_sized(out, WEIR_TEXT(""));
     weir_put_sized(out, weir_buffer_text(&metadata));
     weir_buffer_free(&metadata);
