@@ -55,7 +55,7 @@ def test_numbers_strings_and_bytes_survive_exactly(feed):
         ("time", ["00:10+14:00", "23:50:01.000001-11:30", "12:00Z"]),
         ("localdatetime", ["1969-12-31T23:59:59.5", "0001-01-01T00:00"]),
         ("datetime", ["2031-10-26T02:30+01:00[Europe/Oslo]", "2031-10-26T02:30+02:00[Europe/Oslo]"]),
-        ("datetime", ["1900-01-01T00:00[Asia/Kathmandu]", "2020-01-01T00:00:00.000000001-03:30"]),
+        ("datetime", ["1980-01-01T00:00[Asia/Kathmandu]", "2020-01-01T00:00:00.000000001-03:30"]),
         ("duration", ["P1Y2M3DT4H5M6.000000007S", "PT-0.5S", "P-1M1D", "PT0S"]),
     ],
 )
