@@ -82,8 +82,12 @@ static weir_text unescape(weir_text text, weir_arena *arena)
 static bool split_property(weir_text line, weir_arena *arena, weir_property *property, weir_error *err)
 {
     size_t end = 0;
-    while (end < line.size && !weir_is_blank(line.data[end]) && line.data[end] != '=' && line.data[end] != ':')
-        end += line.data[end] == '\\' && end + 1 < line.size ? 2 : 1;
+    for (bool escaped = false; end < line.size; end++) {
+        char c = line.data[end];
+        if (!escaped && (weir_is_blank(c) || c == '=' || c == ':'))
+            break;
+        escaped = !escaped && c == '\\';
+    }
     weir_text value = weir_text_trim(weir_text_from(line, end));
     if (!weir_text_take_prefix(&value, "="))
         weir_text_take_prefix(&value, ":");
@@ -112,7 +116,8 @@ bool weir_properties_parse(weir_text content, const char *name, weir_arena *aren
         weir_property property = {.origin = weir_arena_printf(arena, "%s, line %d", name, in.line).data};
         join_lines(&in, line, &joined);
         property.source = (weir_text){start, (size_t)(in.rest.data - start)};
-        ok = weir_buffer_check(&joined, err) && split_property(weir_buffer_text(&joined), arena, &property, err) &&
+        ok = weir_buffer_check(&joined, err) &&
+             split_property((weir_text){joined.data, joined.size}, arena, &property, err) &&
              (WEIR_PUSH(arena, *properties, property) || weir_fail_memory(err));
     }
     weir_buffer_free(&joined);

@@ -248,7 +248,7 @@ static bool read_units(lane *turn, int64_t oldest)
         return false;
     bool ok = true;
     for (size_t frame = 0, entry = 0; ok && !turn->stopped && (turn->is_head || turn->readers > 0);) {
-        if (frame < frames.count && is_due(turn, &frames.items[frame]))
+        if (last && frame < frames.count && is_due(turn, &frames.items[frame]))
             ok = send_frame(turn, &frames.items[frame++]);
         else if (entry < dispatch->batch.entries.count)
             ok = send_entry(turn, &dispatch->batch.entries.items[entry++]);

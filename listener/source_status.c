@@ -52,14 +52,16 @@ static void put_topic(weir_buffer *out, const weir_source *source, const weir_to
     weir_put_u8(out, '}');
 }
 
-/* Topics in trouble come first, since only so many are shown. `worst` is the gravest of their faults. */
+/* Topics in trouble come first and then the newest, since only so many are shown. `worst` is the gravest of their
+ * faults. */
 static void put_topics(weir_buffer *out, const weir_source *source, weir_error *worst)
 {
     size_t shown = 0;
     weir_error fault;
     weir_put_string(out, ",\"topics\":{");
     for (int troubled = 1; troubled >= 0; troubled--) {
-        WEIR_EACH (topic, source->ledger.topics.all) {
+        for (size_t i = source->ledger.topics.all.count; i-- > 0;) {
+            weir_topic *const *topic = &source->ledger.topics.all.items[i];
             if (find_fault(*topic, &fault) != troubled)
                 continue;
             if (shown++ < MAX_TOPICS_SHOWN)

@@ -39,7 +39,7 @@ def test_events_are_marked_filtered_and_in_an_order_that_can_be_replayed(feed):
     assert max((node.json["schema"]["properties"] for node in nodes), key=len) == {"k": "Long", "at": "OffsetTime[]"}
     assert [link.json["payload"][end]["ids"] for end in ("start", "end")] == [{"k": 1}, {"k": 2}]
     assert (link.json["meta"]["snapshot"], link.json["meta"]["operation"]) == (True, "created")
-    assert source(feed.neo4j)["details"]["snapshot"]["phase"] == "ended"
+    wait_until(lambda: source(feed.neo4j)["details"]["snapshot"]["phase"] == "ended")
 
 
 def test_an_empty_replica_ends_equal_under_constant_writes(feed, line):

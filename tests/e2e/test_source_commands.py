@@ -21,9 +21,9 @@ def test_a_pause_keeps_changes_and_shows_the_lag(feed):
     finally:
         feed.run("CALL streams.source.resume()")
     assert [after(record)["n"] for record in feed.records()] == [1, 2]
-    wait_until(lambda: source(feed.neo4j)["details"]["topics"][feed.topic]["sequence"] == 2)
-    row = source(feed.neo4j)
-    assert (row["state"], row["details"]["lagMillis"]) == ("RUNNING", 0)
+    wait_until(lambda: source(feed.neo4j)["details"]["topics"].get(feed.topic, {}).get("sequence") == 2)
+    await_source(feed.neo4j, "RUNNING")
+    wait_until(lambda: source(feed.neo4j)["details"]["lagMillis"] == 0)
 
 
 def test_a_rewind_sends_again_in_a_new_epoch(feed):

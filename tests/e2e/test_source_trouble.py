@@ -77,8 +77,8 @@ def pair(strict_servers):
 
 def test_a_missing_topic(pair):
     pair.write()
-    row = await_source(pair.neo4j, "RETRYING", pair.troubled, "does not exist")
-    assert row["details"]["topics"][pair.troubled]["lag"] >= 3
+    await_source(pair.neo4j, "RETRYING", pair.troubled, "does not exist")
+    wait_until(lambda: source(pair.neo4j)["details"]["topics"][pair.troubled]["lag"] >= 3)
     pair.write()
     create_topic(pair.kafka, pair.troubled)
     pair.assert_caught_up()
@@ -180,7 +180,11 @@ def test_overflow_skip_leaves_a_declared_gap_in_that_topic_alone(pair):
     noted = pair.neo4j.home / "data/weir/neo4j/skipped.jsonl"
     with ExitStack() as stack:
         pair.write(1, 300_000)
-        wait_until(lambda: source(pair.neo4j)["details"]["topics"][pair.sound]["lag"] == 0, 60, "the acknowledgement")
+        wait_until(
+            lambda: source(pair.neo4j)["details"]["topics"].get(pair.sound, {}).get("sequence") == 1,
+            60,
+            "the acknowledgement",
+        )
         limit = {"streams.source.backlog.max": "200k", "streams.source.backlog.overflow": "skip"}
         stack.enter_context(configured(pair.neo4j, limit))
         wait_until(lambda: noted.exists() and "the backlog of transactions" in noted.read_text(), 60, "the skip")

@@ -37,11 +37,8 @@ static weir_settings resolved(const char *content)
 
 TEST(a_file_reads_the_same_however_it_was_saved)
 {
-    static const char *const files[] = {"a=1\nb=x y\n",
-                                        "\xEF\xBB\xBF"
-                                        "a=1\r\nb=x y",
-                                        "a=1\rb=x y\r", "# c\n ! d\n a : 1 \n\n\tb\tx \\\r\n   y\xC2\xA0\n",
-                                        "a=\\u0031\nb=x y"};
+    static const char *const files[] = {"a=1\nb=x y\n", "\357\273\277a=1\r\nb=x y", "a=1\rb=x y\r",
+                                        "# c\n ! d\n a : 1 \n\n\tb\tx \\\r\n   y\xC2\xA0\n", "a=\\u0031\nb=x y"};
     for (size_t i = 0; i < WEIR_COUNT(files); i++) {
         weir_properties properties = parsed(files[i]);
         ck_assert_str_eq(shown(&properties), "[a|1][b|x y]");
