@@ -82,9 +82,10 @@ static weir_text unescape(weir_text text, weir_arena *arena)
 static bool split_property(weir_text line, weir_arena *arena, weir_property *property, weir_error *err)
 {
     size_t end = 0;
-    for (bool escaped = false; end < line.size; end++) {
-        char c = line.data[end];
-        if (!escaped && (weir_is_blank(c) || c == '=' || c == ':'))
+    weir_text rest = line;
+    for (bool escaped = false; rest.size > 0; end = line.size - rest.size) {
+        int32_t c = weir_text_take_code_point(&rest);
+        if (!escaped && ((c > 0 && c < 0x80 && weir_is_blank((char)c)) || c == '=' || c == ':'))
             break;
         escaped = !escaped && c == '\\';
     }
@@ -116,8 +117,7 @@ bool weir_properties_parse(weir_text content, const char *name, weir_arena *aren
         weir_property property = {.origin = weir_arena_printf(arena, "%s, line %d", name, in.line).data};
         join_lines(&in, line, &joined);
         property.source = (weir_text){start, (size_t)(in.rest.data - start)};
-        ok = weir_buffer_check(&joined, err) &&
-             split_property((weir_text){joined.data, joined.size}, arena, &property, err) &&
+        ok = weir_buffer_check(&joined, err) && split_property(weir_buffer_text(&joined), arena, &property, err) &&
              (WEIR_PUSH(arena, *properties, property) || weir_fail_memory(err));
     }
     weir_buffer_free(&joined);
