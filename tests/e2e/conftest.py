@@ -13,7 +13,7 @@ from devtools.servers.registry import Registry
 from source_support import Feed
 from support import HTTP_MOUNT
 
-SECOND_HALF = {"test_faults.py", "test_security.py", "test_settings.py"}
+SECOND_HALF = {"test_faults.py", "test_security.py", "test_settings.py", "test_source_trouble.py"}
 
 
 def half_of(item):

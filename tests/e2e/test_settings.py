@@ -114,5 +114,6 @@ def test_edits_under_load_lose_and_repeat_nothing(server, kafka):
 
 def test_the_settings_page_lists_the_keys_that_the_code_knows():
     table = re.search(r"known_keys\[\] = \{(.*?)\};", (ROOT / "core/settings.c").read_text(), re.DOTALL)[1]
-    documented = re.findall(r"^\| `([^`<]+)(?:<\w+>)?` \|", (ROOT / "docs/settings.md").read_text(), re.MULTILINE)
+    keys = (ROOT / "docs/settings.md").read_text().partition("## Keys")[2]
+    documented = re.findall(r"^\| `([^`<]+)(?:<\w+>)?` \|", keys, re.MULTILINE)
     assert sorted(documented) == sorted(re.findall(r'"(.+?)"', table))
