@@ -43,10 +43,8 @@ static bool take_message(weir_probe *probe, const rd_kafka_message_t *message, c
 static bool scan(weir_probe *probe, const weir_offsets *starts, const weir_offsets *ends, size_t unfinished,
                  weir_error *err)
 {
-    /* Without transactions of our own, it makes no odds whether other producers' records are committed. */
-    const char *const forced[] = {"isolation.level",
-                                  probe->plan->transactional_id ? "read_committed" : "read_uncommitted",
-                                  "fetch.wait.max.ms", "50", NULL};
+    /* Even with no transactional id: an earlier setting may have left records that were aborted, and must go again. */
+    const char *const forced[] = {"isolation.level", "read_committed", "fetch.wait.max.ms", "50", NULL};
     weir_kafka_reader *reader = weir_kafka_reader_new(&probe->plan->options, forced, err);
     bool ok = reader && weir_kafka_reader_start(reader, starts, err);
     for (int64_t deadline = weir_now() + SCAN_SILENCE_MS; ok && unfinished > 0;) {

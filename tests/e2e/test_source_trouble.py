@@ -93,7 +93,13 @@ def test_a_forbidden_topic(pair):
     for rule in rules:
         for future in pair.admin.create_acls([AclBinding(*resource, *rule)]).values():
             future.result()
-    pair.write()
+
+    def is_refused():
+        """The broker learns of the rule a moment after it has been stored."""
+        pair.write(1)
+        return source(pair.neo4j)["state"] == "RETRYING"
+
+    wait_until(is_refused, 60, "the rule to bite", step=0.3)
     await_source(pair.neo4j, "RETRYING", pair.troubled, "authorization")
     pair.write()
     for future in pair.admin.delete_acls([AclBindingFilter(*resource, *rules[1])]).values():
