@@ -158,12 +158,25 @@ static bool resolve(const weir_property *property, const char *database, weir_ar
     return warning.data && WEIR_PUSH(arena, settings->warnings, warning);
 }
 
+/* In a properties file that is part of the value, which is seldom what was meant. */
+static bool seems_commented(const weir_property *property)
+{
+    weir_text key = property->key;
+    bool is_free_text = weir_setting_is_secret(key) || weir_text_contains(property->value, "`") ||
+                        weir_text_take_prefix(&key, "streams.sink.topic.cypher.");
+    return !is_free_text && (weir_text_contains(property->value, " #") || weir_text_contains(property->value, "\t#"));
+}
+
 bool weir_settings_resolve(const weir_properties *properties, const char *database, weir_arena *arena,
                            weir_settings *settings, weir_error *err)
 {
-    WEIR_EACH (property, *properties)
+    WEIR_EACH (property, *properties) {
+        if (seems_commented(property))
+            return weir_fail(err, WEIR_EDATA, "%s: %s: a comment must be on a line of its own", property->origin,
+                             property->key.data);
         if (!resolve(property, database, arena, settings))
             return weir_fail_memory(err);
+    }
     return true;
 }
 

@@ -17,7 +17,8 @@ typedef struct {
     const char *unknown_source_key; /* the warning about one, which may be a misspelt filter */
 } weir_settings;
 
-/* Borrows the properties. Fails only for want of memory: values are checked as they are asked for. */
+/* Borrows the properties. Refuses a value that seems to end in a comment; the rest are checked as they are asked for.
+ */
 bool weir_settings_resolve(const weir_properties *properties, const char *database, weir_arena *arena,
                            weir_settings *settings, weir_error *err);
 

@@ -90,6 +90,17 @@ TEST(a_misspelt_source_key_is_singled_out)
                                  "streams.source.topic.nodes.<name>"));
 }
 
+TEST(a_comment_after_a_value_is_refused_unless_the_value_is_free_text)
+{
+    weir_properties properties = parsed("kafka.group.id=orders  # checked");
+    ASSERT_FAILS(weir_settings_resolve(&properties, "neo4j", &unit_arena, &(weir_settings){0}, &unit_err), WEIR_EDATA,
+                 "line 1: kafka.group.id: a comment");
+    ck_assert_uint_eq(
+        resolved("kafka.sasl.password=a #b\nstreams.sink.topic.cypher.t=CREATE ({n: 'a #1'})\nkafka.client.id=a#1")
+            .all.count,
+        3);
+}
+
 TEST(sizes_take_units_and_refuse_overflow)
 {
     int64_t size = 0;
